@@ -1,0 +1,1 @@
+//! Decides whether a recording bears out a hypothesis.

@@ -1,0 +1,1 @@
+//! Plans the runs of an experiment and carries them out.

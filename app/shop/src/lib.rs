@@ -1,0 +1,1 @@
+//! The demo shop: a simulated system to run experiments on.

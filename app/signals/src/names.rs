@@ -1,0 +1,86 @@
+//! Finding things by the names that users type.
+
+/// Why a name does not pick out one thing.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum NameError {
+    /// Nothing has this name.
+    #[error("there is no {kind} named {name:?}{hint}")]
+    Unknown {
+        /// What was looked for, such as "KPI".
+        kind: &'static str,
+        /// The name as typed.
+        name: String,
+        /// The nearest name, or the names that exist.
+        hint: String,
+    },
+    /// Several things have this name in other letter cases.
+    #[error("{0:?} could mean {1:?} or {2:?}: write it in the exact letter case")]
+    Ambiguous(String, String, String),
+}
+
+/// The position of `name` among `known`, ignoring letter case where that is unambiguous.
+pub fn find<'a>(
+    kind: &'static str,
+    name: &str,
+    known: impl Iterator<Item = &'a str> + Clone,
+) -> Result<usize, NameError> {
+    if let Some(exact) = known.clone().position(|candidate| candidate == name) {
+        return Ok(exact);
+    }
+    let lower = name.to_lowercase();
+    let mut alike = known.clone().enumerate().filter(|(_, candidate)| candidate.to_lowercase() == lower);
+    match (alike.next(), alike.next()) {
+        (Some((position, _)), None) => Ok(position),
+        (Some((_, one)), Some((_, other))) => Err(NameError::Ambiguous(name.into(), one.into(), other.into())),
+        _ => Err(NameError::Unknown { kind, name: name.to_owned(), hint: hint(&lower, known) }),
+    }
+}
+
+fn hint<'a>(lower: &str, known: impl Iterator<Item = &'a str> + Clone) -> String {
+    let likeness = |candidate: &str| {
+        let candidate = candidate.to_lowercase();
+        let part = lower.len() > 2 && candidate.contains(lower);
+        strsim::normalized_damerau_levenshtein(lower, &candidate) + if part { 0.5 } else { 0.0 }
+    };
+    let nearest = known.clone().map(|name| (likeness(name), name)).reduce(|a, b| if b.0 > a.0 { b } else { a });
+    match nearest {
+        Some((likeness, name)) if likeness > 0.5 => format!("; did you mean {name:?}?"),
+        Some(_) => format!("; there are {}", crate::text::list(known, 8)),
+        None => String::new(),
+    }
+}
+
+/// The lower-case words of a name in any style: `cart_latencyP95` gives `cart`, `latency` and `p95`.
+pub fn words(name: &str) -> Vec<String> {
+    let mut spaced = String::with_capacity(name.len() + 4);
+    let mut after_lower = false;
+    for letter in name.chars() {
+        if letter.is_uppercase() && after_lower {
+            spaced.push(' ');
+        }
+        after_lower = letter.is_lowercase();
+        spaced.extend(letter.to_lowercase());
+    }
+    spaced.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).map(str::to_owned).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn lookup(name: &str) -> Result<usize, String> {
+        find("KPI", name, ["latency", "Errors", "ERRORS"].into_iter()).map_err(|error| error.to_string())
+    }
+
+    #[test]
+    fn letter_case_matters_only_between_twins() {
+        assert_eq!([lookup("LATENCY"), lookup("ERRORS")], [Ok(0), Ok(2)]);
+        assert!(lookup("errors").unwrap_err().contains("exact letter case"));
+    }
+
+    #[test]
+    fn a_slip_is_answered_with_the_nearest_name() {
+        assert_eq!(lookup("latncy").unwrap_err(), r#"there is no KPI named "latncy"; did you mean "latency"?"#);
+        assert!(lookup("zzz").unwrap_err().ends_with("there are latency, Errors and ERRORS"));
+    }
+}

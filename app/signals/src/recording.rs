@@ -1,0 +1,78 @@
+//! Everything that was observed of a system over one stretch of time.
+
+use serde::{Deserialize, Serialize};
+
+use crate::names::{self, NameError};
+use crate::{Interval, Logs, Series, Spans};
+
+/// What sort of thing an [`Event`] is. Project files hold the position of a variant, so new ones go last.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum EventKind {
+    /// A fault really held, as confirmed by the target.
+    Fault,
+}
+
+/// Something that happened to the system while it was recorded.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Event {
+    /// What sort of thing it was.
+    pub kind: EventKind,
+    /// What the user calls it.
+    pub name: String,
+    /// When it held.
+    pub interval: Interval,
+}
+
+/// KPI series, logs, spans and events, left by a run or imported.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Recording {
+    /// One series per KPI.
+    pub series: Vec<Series>,
+    /// What the services logged.
+    pub logs: Logs,
+    /// The calls between the services.
+    pub spans: Spans,
+    /// What was done to the system.
+    pub events: Vec<Event>,
+}
+
+impl Recording {
+    /// A recording of KPIs alone.
+    pub fn of_series(series: Vec<Series>) -> Self {
+        Self { series, ..Self::default() }
+    }
+
+    /// The series of the KPI `name`, ignoring letter case where that is unambiguous.
+    pub fn find(&self, name: &str) -> Result<&Series, NameError> {
+        names::find("KPI", name, self.series.iter().map(Series::name)).map(|position| &self.series[position])
+    }
+
+    /// The faults that held, in the order in which they were recorded.
+    pub fn faults(&self) -> impl Iterator<Item = &Event> {
+        self.events.iter().filter(|event| event.kind == EventKind::Fault)
+    }
+
+    /// From the first sample of any KPI to the last; `None` without samples.
+    pub fn extent(&self) -> Option<Interval> {
+        let extents = self.series.iter().filter_map(|series| series.times().extent());
+        extents.reduce(|a, b| Interval { start: a.start.min(b.start), end: a.end.max(b.end) })
+    }
+
+    /// Adds what another source recorded over the same time.
+    pub fn absorb(&mut self, other: Self) {
+        self.series.extend(other.series);
+        self.events.extend(other.events);
+        for mut record in other.logs.records {
+            record.service = self.logs.symbols.intern(&other.logs.symbols[record.service]);
+            record.message = self.logs.symbols.intern(&other.logs.symbols[record.message]);
+            self.logs.records.push(record);
+        }
+        self.logs.records.sort_by_key(|record| record.time);
+        for mut span in other.spans.records {
+            span.service = self.spans.symbols.intern(&other.spans.symbols[span.service]);
+            span.operation = self.spans.symbols.intern(&other.spans.symbols[span.operation]);
+            self.spans.records.push(span);
+        }
+        self.spans.records.sort_by_key(|span| span.interval.end);
+    }
+}

@@ -1,0 +1,76 @@
+//! What a KPI is measured in.
+
+use serde::{Deserialize, Serialize};
+
+/// The unit of a KPI. Project files hold the position of a variant, so new ones go last.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Unit {
+    /// Seconds.
+    Seconds,
+    /// Milliseconds.
+    Milliseconds,
+    /// A share, from 0 to 1.
+    Share,
+    /// A share, from 0 to 100.
+    Percent,
+    /// Events a second.
+    PerSecond,
+    /// Bytes.
+    Bytes,
+    /// Mebibytes.
+    Mebibytes,
+    /// Processor cores kept busy.
+    Cores,
+}
+
+impl Unit {
+    /// The label of an axis in this unit.
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Seconds => "s",
+            Self::Milliseconds => "ms",
+            Self::Share => "share",
+            Self::Percent => "%",
+            Self::PerSecond => "/s",
+            Self::Bytes => "B",
+            Self::Mebibytes => "MiB",
+            Self::Cores => "cores",
+        }
+    }
+
+    /// The unit that a KPI's name ends in, as in `latency_ms` or `Latency (ms)`.
+    pub fn from_name(kpi: &str) -> Option<Self> {
+        if kpi.trim_end_matches([')', ']', ' ']).ends_with('%') {
+            return Some(Self::Percent);
+        }
+        let words = crate::names::words(kpi);
+        let (last, before) = words.split_last()?;
+        let per = kpi.contains('/') || before.last().is_some_and(|word| word == "per");
+        match last.as_str() {
+            "s" | "sec" | "second" if per => Some(Self::PerSecond),
+            "rps" | "qps" => Some(Self::PerSecond),
+            _ if before.is_empty() => None,
+            "s" | "sec" | "seconds" => Some(Self::Seconds),
+            "ms" | "millis" | "milliseconds" => Some(Self::Milliseconds),
+            "ratio" | "share" => Some(Self::Share),
+            "percent" | "percentage" | "pct" => Some(Self::Percent),
+            "bytes" => Some(Self::Bytes),
+            "mib" => Some(Self::Mebibytes),
+            "cores" => Some(Self::Cores),
+            _ => None,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_gives_its_unit_only_where_it_says_so() {
+        assert_eq!(Unit::from_name("Latency (ms)"), Some(Unit::Milliseconds));
+        assert_eq!(Unit::from_name("Requests/s"), Some(Unit::PerSecond));
+        assert_eq!(Unit::from_name("errors [%]"), Some(Unit::Percent));
+        assert_eq!([Unit::from_name("s"), Unit::from_name("cart_latency")], [None, None]);
+    }
+}

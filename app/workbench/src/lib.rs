@@ -1,0 +1,1 @@
+//! The use cases behind the window and the command line.

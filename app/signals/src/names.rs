@@ -18,7 +18,8 @@ pub enum NameError {
     Ambiguous(String, String, String),
 }
 
-/// The position of `name` among `known`, ignoring letter case where that is unambiguous.
+/// The position of `name` among `known`, ignoring letter case and taking a space for an underscore where that is
+/// unambiguous.
 pub fn find<'a>(
     kind: &'static str,
     name: &str,
@@ -28,7 +29,9 @@ pub fn find<'a>(
         return Ok(exact);
     }
     let lower = name.to_lowercase();
-    let mut alike = known.clone().enumerate().filter(|(_, candidate)| candidate.to_lowercase() == lower);
+    let plain = |name: &str| name.to_lowercase().replace(' ', "_");
+    let wanted = plain(name);
+    let mut alike = known.clone().enumerate().filter(|(_, candidate)| plain(candidate) == wanted);
     match (alike.next(), alike.next()) {
         (Some((position, _)), None) => Ok(position),
         (Some((_, one)), Some((_, other))) => Err(NameError::Ambiguous(name.into(), one.into(), other.into())),

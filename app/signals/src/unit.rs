@@ -38,6 +38,43 @@ impl Unit {
         }
     }
 
+    /// What a value followed by `symbol` is measured in, and the factor that brings it there.
+    pub fn from_symbol(symbol: &str) -> Option<(Self, f64)> {
+        Some(match symbol {
+            "ns" => (Self::Milliseconds, 1e-6),
+            "us" | "µs" | "μs" => (Self::Milliseconds, 1e-3),
+            "ms" => (Self::Milliseconds, 1.0),
+            "s" | "sec" => (Self::Seconds, 1.0),
+            "min" | "mins" => (Self::Seconds, 60.0),
+            "%" => (Self::Percent, 1.0),
+            "/s" | "req/s" | "ops/s" | "rps" => (Self::PerSecond, 1.0),
+            "B" => (Self::Bytes, 1.0),
+            "kB" => (Self::Bytes, 1e3),
+            "MB" => (Self::Bytes, 1e6),
+            "GB" => (Self::Bytes, 1e9),
+            "KiB" => (Self::Mebibytes, 1.0 / 1_024.0),
+            "MiB" => (Self::Mebibytes, 1.0),
+            "GiB" => (Self::Mebibytes, 1_024.0),
+            "cores" => (Self::Cores, 1.0),
+            _ => return None,
+        })
+    }
+
+    /// A `value` in this unit, expressed in `other`; `None` if the two measure different things.
+    pub fn convert(self, value: f64, other: Self) -> Option<f64> {
+        // Dividing by a whole factor keeps 300 ms exactly equal to what 0.3 parses to.
+        match (self, other) {
+            _ if self == other => Some(value),
+            (Self::Seconds, Self::Milliseconds) => Some(value * 1e3),
+            (Self::Milliseconds, Self::Seconds) => Some(value / 1e3),
+            (Self::Share, Self::Percent) => Some(value * 100.0),
+            (Self::Percent, Self::Share) => Some(value / 100.0),
+            (Self::Mebibytes, Self::Bytes) => Some(value * 1_048_576.0),
+            (Self::Bytes, Self::Mebibytes) => Some(value / 1_048_576.0),
+            _ => None,
+        }
+    }
+
     /// The unit that a KPI's name ends in, as in `latency_ms` or `Latency (ms)`.
     pub fn from_name(kpi: &str) -> Option<Self> {
         if kpi.trim_end_matches([')', ']', ' ']).ends_with('%') {

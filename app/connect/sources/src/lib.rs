@@ -1,1 +1,29 @@
-//! Reads recordings from files.
+//! Reads recordings from files, as people really save them.
+//!
+//! [`Table`] reads KPIs from CSV, TSV or Parquet, and [`read_run_list`] the list of runs that a comparison takes.
+//! A file is either read right or refused with its name, the line and the cause; whatever was assumed or left out
+//! comes back as a note. This is the only crate that uses polars.
+//!
+//! ```
+//! use shakedown_sources::{Table, TableOptions};
+//!
+//! let folder = tempfile::tempdir()?;
+//! let path = folder.path().join("export.csv");
+//! std::fs::write(&path, "Latency report\n\nTime;Latency\n0;12,5\n10;13\n")?;
+//! let loaded = Table::open(&path, &TableOptions::default())?.read_all()?;
+//! assert_eq!(loaded.recording.find("latency")?.values(), [12.5, 13.0]);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod cells;
+mod dates;
+mod delimited;
+mod error;
+mod file;
+mod run_list;
+mod table;
+
+pub use error::ReadError;
+pub use file::read_text;
+pub use run_list::{ListedRun, read_run_list};
+pub use table::{Loaded, Table, TableOptions};

@@ -1,0 +1,120 @@
+use std::io::Write;
+
+use polars::prelude::{DataType, ParquetWriter, TimeUnit};
+use rand::seq::IndexedRandom;
+use rand::{RngExt, SeedableRng};
+
+use super::*;
+
+fn load(bytes: impl AsRef<[u8]>) -> Result<Loaded, String> {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("kpis.csv");
+    std::fs::write(&path, bytes).unwrap();
+    let loaded = Table::open(&path, &TableOptions::default()).and_then(Table::read_all);
+    loaded.map_err(|error| error.to_string().split_once("kpis.csv: ").unwrap().1.to_owned())
+}
+
+/// The table as `name: time=value ...` lines, so that missing values compare equal.
+fn content(bytes: impl AsRef<[u8]>) -> String {
+    let line = |series: &Series| {
+        let samples = series.times().iter().zip(series.values()).map(|(time, value)| format!(" {time}={value}"));
+        format!("{}:{}\n", series.name().to_lowercase(), samples.collect::<String>())
+    };
+    load(bytes).unwrap().recording.series.iter().map(line).collect()
+}
+
+const CLEAN: &str = "time,latency,up\n0,1234.5,true\n10,,false\n20,-3,true\n";
+const CONTENT: &str = "latency: 0s=1234.5 10s=NaN 20s=-3\nup: 0s=1 10s=0 20s=1\n";
+
+#[test]
+fn a_table_reads_alike_however_it_was_saved() {
+    for saved in [
+        CLEAN,
+        "\u{feff}Time;Latency;UP\r\n0;1.234,5;TRUE\r\n10;n/a;FALSE\r\n;;\r\n20;−3;TRUE\r\n;;\r\n",
+        "sep=\t\ntime\tlatency\tup\r0\t1234.5\t1\r10\tNaN\t0\r20\t-3\t1",
+        "Load test,,\nExported,2024-05-17,\n\ntime,latency,up\ns,ms,\n0,\"1,234.5\",True\n10,,False\n20,-3,True\nTotal,1,\n",
+        "# by our exporter\nlatency, time, up, host,\n-3, 20, 1, a,\n1234.5, 0, 1, b,\n, 10, 0, c,\n",
+        "\"time_ms\",\"latency\",\"up\"\n\"0\",\"1234.5 ms\",\"1\"\n\"10000\",\"\",\"0\"\n\"20000\",\"-0.003 s\",\"1\"\n",
+        "time,latency,up\n0,1234.5,true\ntime,latency,up\n10,,false\n20,-3,true\n",
+    ] {
+        assert_eq!(content(saved), CONTENT, "{saved}");
+    }
+}
+
+#[test]
+fn gzip_and_utf16_read_alike() {
+    let mut packer = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    packer.write_all(CLEAN.as_bytes()).unwrap();
+    assert_eq!(content(packer.finish().unwrap()), CONTENT);
+    assert_eq!(content(format!("\u{feff}{CLEAN}").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>()), CONTENT);
+}
+
+#[test]
+fn parquet_reads_alike() {
+    let mut frame = polars::df!(
+        "at" => [0_i64, 10_000, 20_000],
+        "latency" => [Some(1234.5), None, Some(-3.0)],
+        "host" => ["a", "b", "c"],
+        "up" => [true, false, true],
+    )
+    .unwrap();
+    frame.try_apply("at", |at| at.cast(&DataType::Datetime(TimeUnit::Milliseconds, None))).unwrap();
+    let mut bytes = Vec::new();
+    ParquetWriter::new(&mut bytes).finish(&mut frame).unwrap();
+    assert_eq!(content(&bytes), CONTENT);
+    assert!(load(&bytes[..bytes.len() / 2]).unwrap_err().starts_with("it is not a readable Parquet file"));
+}
+
+#[test]
+fn bad_input_is_refused_with_its_line_and_cause() {
+    for (saved, message) in [
+        ("", "it is empty"),
+        ("time,a\n", "it has a header but no rows"),
+        ("0,1\n1,2\n", "it has no header"),
+        ("time,a\r\n0,1\r\n\r\n1,high\r\n", r#"line 4: column "a": "high" is not a number"#),
+        ("time,a\n0,1\n,2\n", r#"line 3: column "time": the time is missing"#),
+        ("time,a\n0,1\n1,2,5\n", "line 3: there are 3 cells, but the header names 2"),
+        ("time;a\n0;1,234\n", r#"line 2: column "a": "1,234" could be a decimal"#),
+        ("time,a,a\n0,1,2\n", r#"columns 2 and 3 are both named "a""#),
+        ("time,a\n0,1\n0,2\n0,3\n60,4\n60,5\n60,6\n", "it has 4 repeated times with other values, first at 0s"),
+    ] {
+        let error = load(saved).unwrap_err();
+        assert!(error.starts_with(message), "{saved}: {error}");
+    }
+}
+
+#[test]
+fn what_is_assumed_is_noted() {
+    let repeated = "time, a\n0, 1\n1, 9\n1, 2\n";
+    assert_eq!(content(repeated), "a: 0s=1 1s=2\n");
+    assert!(load(repeated).unwrap().notes[0].contains("the last counts"));
+    let untimed = "resp_time,instances\n7,2\n13,2\n";
+    assert_eq!(content(untimed), "resp_time: 0s=7 1s=13\ninstances: 0s=2 1s=2\n");
+    assert!(load(untimed).unwrap().notes[0].contains("1s apart"));
+}
+
+#[test]
+fn a_date_column_and_a_time_column_make_one_time() {
+    assert_eq!(content("Date,Time,a\n17.05.2024,09:30:00,1\n"), "a: 2024-05-17T09:30:00Z=1\n");
+}
+
+#[test]
+fn random_tables_read_back_as_they_were_written() {
+    let mut random = rand_pcg::Pcg64::seed_from_u64(3);
+    for _ in 0..300 {
+        let separator = *[",", ";", "\t", ", "].choose(&mut random).unwrap();
+        let line_end = *["\n", "\r\n", "\n\n"].choose(&mut random).unwrap();
+        let mark = if separator == ";" && random.random() { "," } else { "." };
+        let (mut saved, mut expected) = (["time", "a", "b"].join(separator), ["a:".to_owned(), "b:".to_owned()]);
+        for row in 0..random.random_range(1..150) {
+            let mut cells = vec![row.to_string()];
+            for line in &mut expected {
+                let value = if random.random_bool(0.02) { f64::NAN } else { f64::from(random.random::<i16>()) / 4.0 };
+                *line += &format!(" {row}s={value}");
+                cells.push(if value.is_nan() { String::new() } else { value.to_string().replace('.', mark) });
+            }
+            saved += &format!("{line_end}{}", cells.join(separator));
+        }
+        assert_eq!(content(&saved), expected.join("\n") + "\n", "{saved}");
+    }
+}

@@ -100,6 +100,22 @@ impl Series {
         Ok(Self { name, unit: None, times, values: Arc::new(values) })
     }
 
+    /// Builds a series from its value at each of `times`, asked for in order.
+    pub fn from_fn(name: impl Into<String>, times: Times, value_at: impl FnMut(&Time) -> f64) -> Self {
+        Self { name: name.into(), unit: None, values: Arc::new(times.iter().map(value_at).collect()), times }
+    }
+
+    /// The same series with other values, made from each sample's position and value.
+    pub fn map(&self, mut change: impl FnMut(usize, f64) -> f64) -> Self {
+        let values = self.values.iter().enumerate().map(|(at, &value)| change(at, value)).collect();
+        Self { values: Arc::new(values), ..self.clone() }
+    }
+
+    /// The same series under another name.
+    pub fn named(self, name: impl Into<String>) -> Self {
+        Self { name: name.into(), ..self }
+    }
+
     /// The same series, measured in `unit`.
     pub fn with_unit(self, unit: Option<Unit>) -> Self {
         Self { unit, ..self }

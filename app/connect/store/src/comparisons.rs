@@ -1,0 +1,108 @@
+//! The comparisons of a project: imported runs of two versions, and the rules that they are judged by.
+
+use rusqlite::{Connection, Row};
+use shakedown_definitions::{KpiRules, Side};
+use shakedown_signals::{Recording, Time};
+
+use crate::columns::{Json, Word, json, now, rows, time, word};
+use crate::error::found;
+use crate::packed::Packed;
+use crate::{Cause, ComparisonId, Project, RecordingId, StoreError};
+
+/// A comparison as a project lists it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct StoredComparison {
+    /// What picks it out.
+    pub id: ComparisonId,
+    /// What the user calls it.
+    pub name: String,
+    /// When it was added.
+    pub created: Time,
+    /// Which KPIs decide, and which way is worse.
+    pub rules: KpiRules,
+    /// Its runs, in the order in which they were given.
+    pub runs: Vec<ComparedRun>,
+    /// What [`Project::update_comparison`] was last given.
+    pub summary: Option<String>,
+}
+
+/// One run of a comparison.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ComparedRun {
+    /// What was observed, for [`Project::recording`] to load.
+    pub recording: RecordingId,
+    /// The version that ran.
+    pub side: Side,
+    /// The fault's name; `None` for a run without one.
+    pub fault: Option<String>,
+}
+
+impl Project {
+    /// Adds a comparison with all of its `runs`, each a version, a fault's name and a recording. If one of them is
+    /// an error, that is returned and nothing is added.
+    pub fn add_comparison<E: From<StoreError>>(
+        &self,
+        name: &str,
+        rules: &KpiRules,
+        runs: impl Iterator<Item = Result<(Side, Option<String>, Recording), E>>,
+    ) -> Result<ComparisonId, E> {
+        // The runs wait in memory, compressed, so that the file is not locked while they are read from elsewhere.
+        let mut waiting = Vec::new();
+        for run in runs {
+            let (side, fault, recording) = run?;
+            waiting.push((side, fault, Packed::new(&recording).map_err(|cause| self.error(cause))?));
+        }
+        let added = self.write(|file| {
+            file.execute(
+                "INSERT INTO comparisons (name, created, rules) VALUES (?, ?, ?)",
+                (name, now(), Json(rules)),
+            )?;
+            let id = ComparisonId(file.last_insert_rowid());
+            let insert = "INSERT INTO compared_runs (comparison, side, fault, recording) VALUES (?, ?, ?, ?)";
+            for (side, fault, packed) in waiting {
+                file.prepare_cached(insert)?.execute((id, Word(side), fault, packed.insert(file, None)?))?;
+            }
+            Ok(id)
+        });
+        Ok(added?)
+    }
+
+    /// Every comparison, oldest first.
+    pub fn comparisons(&self) -> Result<Vec<StoredComparison>, StoreError> {
+        self.read(|file| {
+            let listed = rows(file, "SELECT * FROM comparisons ORDER BY id", [], without_runs)?;
+            listed
+                .into_iter()
+                .map(|listed| Ok(StoredComparison { runs: runs_of(file, listed.id)?, ..listed }))
+                .collect()
+        })
+    }
+
+    /// Replaces a comparison's rules, and the text that sums up its verdict under them.
+    pub fn update_comparison(&self, id: ComparisonId, rules: &KpiRules, summary: &str) -> Result<(), StoreError> {
+        let update = "UPDATE comparisons SET rules = ?2, summary = ?3 WHERE id = ?1";
+        self.write(|file| found(file.execute(update, (id, Json(rules), summary))?, "comparison"))
+    }
+
+    /// Removes a comparison and its recordings.
+    pub fn remove_comparison(&self, id: ComparisonId) -> Result<(), StoreError> {
+        self.write(|file| found(file.execute("DELETE FROM comparisons WHERE id = ?", [id])?, "comparison"))
+    }
+}
+
+fn without_runs(row: &Row<'_>) -> rusqlite::Result<StoredComparison> {
+    Ok(StoredComparison {
+        id: row.get("id")?,
+        name: row.get("name")?,
+        created: time(row, "created")?,
+        rules: json(row, "rules")?,
+        runs: Vec::new(),
+        summary: row.get("summary")?,
+    })
+}
+
+fn runs_of(file: &Connection, id: ComparisonId) -> Result<Vec<ComparedRun>, Cause> {
+    rows(file, "SELECT * FROM compared_runs WHERE comparison = ? ORDER BY recording", [id], |row| {
+        Ok(ComparedRun { recording: row.get("recording")?, side: word(row, "side")?, fault: row.get("fault")? })
+    })
+}

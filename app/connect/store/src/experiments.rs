@@ -1,0 +1,74 @@
+//! The experiments of a project.
+
+use rusqlite::Row;
+use shakedown_definitions::Experiment;
+use shakedown_signals::Time;
+
+use crate::columns::{Json, json, now, one_row, rows, time};
+use crate::error::found;
+use crate::{ExperimentId, Project, StoreError};
+
+const SELECT: &str = "SELECT *, (SELECT count(*) FROM runs WHERE experiment = id) AS finished_runs FROM experiments";
+
+/// An experiment as a project lists it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct StoredExperiment {
+    /// What picks it out.
+    pub id: ExperimentId,
+    /// Its present definition.
+    pub definition: Experiment,
+    /// When it was added.
+    pub created: Time,
+    /// How many of its runs are stored.
+    pub finished_runs: usize,
+    /// What [`Project::set_summary`] was given, unless the runs or the definition have changed since.
+    pub summary: Option<String>,
+}
+
+impl Project {
+    /// Every experiment, oldest first.
+    pub fn experiments(&self) -> Result<Vec<StoredExperiment>, StoreError> {
+        self.read(|file| rows(file, &format!("{SELECT} ORDER BY id"), [], stored))
+    }
+
+    /// One experiment.
+    pub fn experiment(&self, id: ExperimentId) -> Result<StoredExperiment, StoreError> {
+        self.read(|file| one_row(file, "experiment", &format!("{SELECT} WHERE id = ?"), [id], stored))
+    }
+
+    /// Adds an experiment that has no runs yet.
+    pub fn add_experiment(&self, definition: &Experiment) -> Result<ExperimentId, StoreError> {
+        self.write(|file| {
+            file.execute("INSERT INTO experiments (created, definition) VALUES (?, ?)", (now(), Json(definition)))?;
+            Ok(ExperimentId(file.last_insert_rowid()))
+        })
+    }
+
+    /// Replaces the definition, and clears the summary if that changes it. Each run keeps the one that it ran with.
+    pub fn update_experiment(&self, id: ExperimentId, definition: &Experiment) -> Result<(), StoreError> {
+        let update =
+            "UPDATE experiments SET summary = iif(definition = ?2, summary, NULL), definition = ?2 WHERE id = ?1";
+        self.write(|file| found(file.execute(update, (id, Json(definition)))?, "experiment"))
+    }
+
+    /// Keeps a text about the experiment's present runs, such as its verdict, for listings to show.
+    pub fn set_summary(&self, id: ExperimentId, summary: &str) -> Result<(), StoreError> {
+        let update = "UPDATE experiments SET summary = ?2 WHERE id = ?1";
+        self.write(|file| found(file.execute(update, (id, summary))?, "experiment"))
+    }
+
+    /// Removes an experiment and its runs.
+    pub fn remove_experiment(&self, id: ExperimentId) -> Result<(), StoreError> {
+        self.write(|file| found(file.execute("DELETE FROM experiments WHERE id = ?", [id])?, "experiment"))
+    }
+}
+
+fn stored(row: &Row<'_>) -> rusqlite::Result<StoredExperiment> {
+    Ok(StoredExperiment {
+        id: row.get("id")?,
+        definition: json(row, "definition")?,
+        created: time(row, "created")?,
+        finished_runs: row.get::<_, u32>("finished_runs")? as usize,
+        summary: row.get("summary")?,
+    })
+}

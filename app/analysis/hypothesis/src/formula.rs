@@ -41,6 +41,13 @@ pub enum Formula {
     Extension(Extension),
 }
 
+/// An empty slot of a sentence asks for nothing.
+impl Default for Formula {
+    fn default() -> Self {
+        Self::Constant(true)
+    }
+}
+
 /// What some patterns need beyond metric temporal logic.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Extension {

@@ -11,7 +11,7 @@ mod windows;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use bits::Bits;
+pub(crate) use bits::Bits;
 pub(crate) use grid::Grid;
 pub use grid::Sampling;
 use shakedown_signals::{Interval, Recording};

@@ -65,6 +65,11 @@ impl Truths {
         self.may.and(&self.must.complement())
     }
 
+    /// Unknown wherever it is not true.
+    pub fn or_unknown(self) -> Self {
+        Self { may: Bits::filled(self.must.len(), true), ..self }
+    }
+
     pub fn negated(&self) -> Self {
         Self { must: self.may.complement(), may: self.must.complement() }
     }

@@ -58,6 +58,11 @@ impl<'a> Cursor<'a> {
         self.tokens.get(self.position + ahead).map_or(&Token::End, |(token, _)| token)
     }
 
+    /// How many tokens are left.
+    pub fn remaining(&self) -> usize {
+        self.tokens.len() - 1 - self.position
+    }
+
     /// The bytes of the next token.
     pub fn place(&self) -> Range<usize> {
         self.tokens[self.position].1.clone()

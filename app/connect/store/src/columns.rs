@@ -2,7 +2,7 @@
 
 use std::time::SystemTime;
 
-use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ToSqlOutput, ValueRef};
+use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ValueRef};
 use rusqlite::{Connection, Params, Row, ToSql};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -15,10 +15,10 @@ use crate::Cause;
 pub struct Json<T>(pub T);
 
 impl<T: Serialize + DeserializeOwned> ToSql for Json<&T> {
-    fn to_sql(&self) -> rusqlite::Result<ToSqlOutput<'_>> {
+    fn to_sql(&self, column: Assign) -> rusqlite::Result<()> {
         // JSON writes an infinite number as null, and one such definition would spoil every listing of the project.
         let readable = serde_json::to_string(self.0).and_then(|text| serde_json::from_str::<T>(&text).map(|_| text));
-        readable.map(ToSqlOutput::from).map_err(|error| rusqlite::Error::ToSqlConversionFailure(error.into()))
+        readable.map_err(|error| rusqlite::Error::ToSqlConversionFailure(error.into()))?.to_sql(column)
     }
 }
 
@@ -32,9 +32,9 @@ impl<T: DeserializeOwned> FromSql for Json<T> {
 pub struct Word<T>(pub T);
 
 impl<T: Serialize> ToSql for Word<T> {
-    fn to_sql(&self) -> rusqlite::Result<ToSqlOutput<'_>> {
+    fn to_sql(&self, column: Assign) -> rusqlite::Result<()> {
         match serde_json::to_value(&self.0) {
-            Ok(Value::String(word)) => Ok(word.into()),
+            Ok(Value::String(word)) => word.to_sql(column),
             _ => Err(rusqlite::Error::ToSqlConversionFailure("a variant with fields is more than a word".into())),
         }
     }

@@ -1,7 +1,7 @@
 //! The names that a project gives to what it stores. None is used twice, so a stale one finds nothing.
 
 use rusqlite::ToSql;
-use rusqlite::types::{FromSql, FromSqlResult, ToSqlOutput, ValueRef};
+use rusqlite::types::{Assign, FromSql, FromSqlResult, ValueRef};
 
 macro_rules! id {
     ($(#[$doc:meta])* $name:ident) => {
@@ -10,8 +10,8 @@ macro_rules! id {
         pub struct $name(pub(crate) i64);
 
         impl ToSql for $name {
-            fn to_sql(&self) -> rusqlite::Result<ToSqlOutput<'_>> {
-                self.0.to_sql()
+            fn to_sql(&self, column: Assign) -> rusqlite::Result<()> {
+                self.0.to_sql(column)
             }
         }
 

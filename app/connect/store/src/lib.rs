@@ -35,3 +35,6 @@ pub use ids::{ComparisonId, ExperimentId, HypothesisId, RecordingId};
 pub use project::Project;
 pub use recordings::{Parts, StoredRecording};
 pub use schema::FORMAT_VERSION;
+
+#[cfg(test)]
+mod tests;

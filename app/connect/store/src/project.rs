@@ -99,5 +99,7 @@ fn connection(path: &Path, may_create: bool) -> Result<Connection, Cause> {
     file.set_prepared_statement_cache_capacity(32);
     file.execute_batch("PRAGMA foreign_keys = ON; PRAGMA trusted_schema = OFF")?;
     schema::bring_up_to_date(&file)?;
+    // A writer that died before it touched the file leaves a blank journal. Changing the mode makes SQLite remove it.
+    file.execute_batch("PRAGMA journal_mode = TRUNCATE; PRAGMA journal_mode = DELETE")?;
     Ok(file)
 }

@@ -20,21 +20,30 @@ pub fn read_text(path: &Path) -> Result<String, ReadError> {
 pub(crate) fn read_bytes(path: &Path) -> Result<Vec<u8>, Problem> {
     let file = File::open(path).map_err(unreadable)?;
     let size = file.metadata().map_err(unreadable)?.len();
-    let bytes = read_within_limit(file, size)?;
-    if !bytes.starts_with(&GZIP_MAGIC) {
-        return Ok(bytes);
-    }
-    read_within_limit(flate2::read::MultiGzDecoder::new(bytes.as_slice()), size)
+    check_size(size)?;
+    unpack(read_past_limit(file, size as usize).map_err(unreadable)?)
 }
 
-fn read_within_limit(reader: impl Read, expected: u64) -> Result<Vec<u8>, Problem> {
-    let too_large = || Problem::new("it holds more than the limit of 1 GiB: split it, or export fewer KPIs");
-    if expected > LARGEST {
-        return Err(too_large());
+/// What a file with these bytes holds: they themselves, unless they are gzipped.
+pub(crate) fn unpack(mut bytes: Vec<u8>) -> Result<Vec<u8>, Problem> {
+    if bytes.starts_with(&GZIP_MAGIC) {
+        let broken = |error| Problem::new(format!("it is a gzip file that is damaged or cut short: {error}"));
+        bytes = read_past_limit(flate2::read::MultiGzDecoder::new(bytes.as_slice()), bytes.len()).map_err(broken)?;
     }
-    let mut bytes = Vec::with_capacity(expected as usize + 1);
-    let size = reader.take(LARGEST + 1).read_to_end(&mut bytes).map_err(unreadable)?;
-    if size as u64 > LARGEST { Err(too_large()) } else { Ok(bytes) }
+    check_size(bytes.len() as u64).map(|()| bytes)
+}
+
+/// Reads to the end, or to one byte more than the limit.
+fn read_past_limit(reader: impl Read, expected: usize) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::with_capacity(expected + 1);
+    reader.take(LARGEST + 1).read_to_end(&mut bytes).map(|_| bytes)
+}
+
+fn check_size(size: u64) -> Result<(), Problem> {
+    if size > LARGEST {
+        return Err(Problem::new("it holds more than the limit of 1 GiB: split it, or export fewer KPIs"));
+    }
+    Ok(())
 }
 
 fn unreadable(error: io::Error) -> Problem {

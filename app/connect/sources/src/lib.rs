@@ -2,7 +2,8 @@
 //!
 //! [`Table`] reads KPIs from CSV, TSV or Parquet, and [`read_run_list`] the list of runs that a comparison takes.
 //! A file is either read right or refused with its name, the line and the cause; whatever was assumed or left out
-//! comes back as a note. This is the only crate that uses polars.
+//! comes back as a note. [`write_csv`] writes a table that reads back the same. This is the only crate
+//! that uses polars.
 //!
 //! ```
 //! use shakedown_sources::{Table, TableOptions};
@@ -19,11 +20,14 @@ mod cells;
 mod dates;
 mod delimited;
 mod error;
+mod export;
 mod file;
+mod formulas;
 mod run_list;
 mod table;
 
 pub use error::ReadError;
+pub use export::write_csv;
 pub use file::read_text;
 pub use run_list::{ListedRun, read_run_list};
 pub use table::{Loaded, Table, TableOptions};

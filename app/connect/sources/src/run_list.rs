@@ -64,7 +64,8 @@ fn parse(text: &Delimited, folder: &Path) -> Result<Vec<ListedRun>, Problem> {
         let side = checked.map_err(|cause| refuse(row, cause))?;
         let path = folder.join(row.cell(file).replace('\\', "/"));
         // A run that counts twice makes the repeats look more alike than they are.
-        if let Some(first) = listed.insert((path.clone(), side, name.to_lowercase(), held.map(|held| held.start)), row) {
+        if let Some(first) = listed.insert((path.clone(), side, name.to_lowercase(), held.map(|held| held.start)), row)
+        {
             return Err(refuse(row, format!("this run is already listed in line {}", text.line_at(first.start))));
         }
         let name: &str = spellings.entry(name.to_lowercase()).or_insert(name);
@@ -74,8 +75,7 @@ fn parse(text: &Delimited, folder: &Path) -> Result<Vec<ListedRun>, Problem> {
 }
 
 fn find_header(text: &Delimited) -> Result<(Row, [usize; 5]), Problem> {
-    let positions =
-        |row: &Row| COLUMNS.map(|name| row.cells().position(|cell| names::words(cell).join("_") == name));
+    let positions = |row: &Row| COLUMNS.map(|name| row.cells().position(|cell| names::words(cell).join("_") == name));
     let expected = format!("a list of runs starts with the header {}", COLUMNS.join(","));
     let header = text.sample().into_iter().rev().max_by_key(|row| positions(row).iter().flatten().count());
     let header = header.ok_or_else(|| Problem::new(format!("it is empty; {expected}")))?;
@@ -107,7 +107,8 @@ mod tests {
 
     #[test]
     fn a_list_from_a_spreadsheet_equals_a_clean_one() {
-        let clean = read(&format!("{HEADER}a/1.csv,baseline,cpu,60,90.5\nb.csv,candidate,cpu,60,90\nc.csv,baseline,,,"));
+        let clean =
+            read(&format!("{HEADER}a/1.csv,baseline,cpu,60,90.5\nb.csv,candidate,cpu,60,90\nc.csv,baseline,,,"));
         let saved = "Runs;;;;\r\n\r\nVersion;File;Fault;Fault Start;Fault End\r\nBaseline;a\\1.csv;cpu;60;90,5\r\n\
                      ;;;;\r\nCANDIDATE; b.csv;CPU;60;90\r\nbaseline;c.csv\r\n";
         assert_eq!(read(saved), clean);

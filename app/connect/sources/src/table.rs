@@ -70,8 +70,17 @@ struct Column {
 impl Table {
     /// Opens a table and finds its header and time column.
     pub fn open(path: &Path, options: &TableOptions) -> Result<Self, ReadError> {
+        Self::new(path, file::read_bytes(path), options)
+    }
+
+    /// Opens a table from the `bytes` of a file, such as an upload. Errors call it `name`.
+    pub fn from_bytes(name: &str, bytes: Vec<u8>, options: &TableOptions) -> Result<Self, ReadError> {
+        Self::new(Path::new(name), file::unpack(bytes), options)
+    }
+
+    fn new(path: &Path, bytes: Result<Vec<u8>, Problem>, options: &TableOptions) -> Result<Self, ReadError> {
         let open = || {
-            let bytes = file::read_bytes(path)?;
+            let bytes = bytes?;
             let time_column = options.time_column.as_deref();
             if bytes.starts_with(b"PAR1") {
                 return Ok((parquet::header(&bytes, time_column)?, Body::Parquet(bytes)));

@@ -61,7 +61,8 @@ impl Header {
     }
 
     pub fn kpi_positions(&self) -> impl Iterator<Item = usize> + Clone {
-        (0..self.columns.len()).filter(|position| !self.time.contains(position) && self.columns[*position].name != "")
+        (0..self.columns.len())
+            .filter(|position| !self.time.contains(position) && !self.columns[*position].name.is_empty())
     }
 
     pub fn check_distinct(&self, positions: &[usize]) -> Result<(), Problem> {
@@ -95,6 +96,10 @@ fn find_time(columns: &[Heading]) -> Vec<usize> {
     let dated = |word: &str| columns.iter().position(|c| c.is_dates && c.name.eq_ignore_ascii_case(word));
     if let (Some(date), Some(time)) = (dated("date"), dated("time")) {
         return vec![date, time];
+    }
+    // This is the plainest form and the one that we write, and the KPIs after it may have any name.
+    if columns.first().is_some_and(|column| column.name == "time") {
+        return vec![0];
     }
     let ranked = columns.iter().enumerate().filter_map(|(position, column)| Some((time_rank(&column.name)?, position)));
     let by_name = ranked.min().map(|(_, position)| position);

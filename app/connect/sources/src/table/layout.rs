@@ -6,9 +6,9 @@ use shakedown_signals::Unit;
 
 use super::header::{Header, Heading, check_width, time_rank};
 use crate::cells::{self, DecimalMark};
-use crate::dates;
 use crate::delimited::{Delimited, Row};
 use crate::error::Problem;
+use crate::{dates, formulas};
 
 /// The cells of a column that are looked at to tell what it holds.
 const TELLING_CELLS: usize = 20;
@@ -33,7 +33,12 @@ pub fn survey(text: &Delimited, time_column: Option<&str>) -> Result<(Header, La
         let present = sample.iter().map(|row| row.cell(column)).filter(|cell| !cells::is_missing(cell));
         let is_text = present.clone().next().is_some() && !present.clone().any(cells::is_value);
         let is_dates = is_text && present.take(TELLING_CELLS).any(dates::is_date);
-        Heading { name: name.to_owned(), unit: stated.or_else(|| Unit::from_name(name)), is_text, is_dates }
+        Heading {
+            name: formulas::unguard(name).to_owned(),
+            unit: stated.or_else(|| Unit::from_name(name)),
+            is_text,
+            is_dates,
+        }
     });
     let mut header = Header::new(headings.collect(), time_column)?;
     // The unit of the times is looked for in the column's name.

@@ -50,7 +50,8 @@ pub fn read(bytes: &[u8], header: &Header, positions: &[usize]) -> Result<Column
         Ok(Column { position, unit: *unit, values: tidy::values(series).ok_or_else(not_numbers)? })
     };
     let times = time.map(|position| times(series(position), header.time_name())).transpose();
-    let in_row = |(row, cause)| Problem::new(format!("row {}: column {:?}: {cause}", row + 1_usize, header.time_name()));
+    let in_row =
+        |(row, cause)| Problem::new(format!("row {}: column {:?}: {cause}", row + 1_usize, header.time_name()));
     let kpis = positions.iter().map(column).collect::<Result<_, _>>()?;
     Ok(Columns { times: times.map_err(in_row)?, rows, kpis, notes: Vec::new() })
 }

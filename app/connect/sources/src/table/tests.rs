@@ -7,10 +7,8 @@ use rand::{RngExt, SeedableRng};
 use super::*;
 
 fn load(bytes: impl AsRef<[u8]>) -> Result<Loaded, String> {
-    let folder = tempfile::tempdir().unwrap();
-    let path = folder.path().join("kpis.csv");
-    std::fs::write(&path, bytes).unwrap();
-    let loaded = Table::open(&path, &TableOptions::default()).and_then(Table::read_all);
+    let loaded = Table::from_bytes("kpis.csv", bytes.as_ref().to_vec(), &TableOptions::default());
+    let loaded = loaded.and_then(Table::read_all);
     loaded.map_err(|error| error.to_string().split_once("kpis.csv: ").unwrap().1.to_owned())
 }
 
@@ -46,7 +44,10 @@ fn gzip_and_utf16_read_alike() {
     let mut packer = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
     packer.write_all(CLEAN.as_bytes()).unwrap();
     assert_eq!(content(packer.finish().unwrap()), CONTENT);
-    assert_eq!(content(format!("\u{feff}{CLEAN}").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>()), CONTENT);
+    assert_eq!(
+        content(format!("\u{feff}{CLEAN}").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>()),
+        CONTENT
+    );
 }
 
 #[test]

@@ -44,7 +44,8 @@ pub fn read(text: &Delimited, layout: &Layout, header: &Header, positions: &[usi
     if count(body, text.separator) != frame.height() * (header.columns.len() - 1) {
         return None;
     }
-    let series = |position| Some(frame.columns().get(projection.binary_search(&position).ok()?)?.as_materialized_series());
+    let series =
+        |position| Some(frame.columns().get(projection.binary_search(&position).ok()?)?.as_materialized_series());
     let column = |&position: &usize| {
         Some(Column { position, unit: header.columns[position].unit, values: values(series(position)?)? })
     };
@@ -67,7 +68,9 @@ pub fn values(series: &Series) -> Option<Vec<f64>> {
     if let Ok(flags) = series.bool()
         && !flags.has_nulls()
     {
-        flags.downcast_iter().for_each(|chunk| values.extend(chunk.values().iter().map(|flag| f64::from(u8::from(flag)))));
+        flags
+            .downcast_iter()
+            .for_each(|chunk| values.extend(chunk.values().iter().map(|flag| f64::from(u8::from(flag)))));
         return Some(values);
     }
     let numbers = series.strict_cast(&DataType::Float64).ok()?;
@@ -90,6 +93,7 @@ pub fn times(series: &Series, name: &str) -> Result<Vec<Time>, dates::BadCell> {
     }
     let unreadable = |_| (0, format!("values of type {} are not times", series.dtype()));
     let texts = series.cast(&DataType::String).map_err(unreadable)?;
-    let cells: Vec<&str> = texts.str().map_err(unreadable)?.iter().map(|cell| cell.unwrap_or_default().trim()).collect();
+    let cells: Vec<&str> =
+        texts.str().map_err(unreadable)?.iter().map(|cell| cell.unwrap_or_default().trim()).collect();
     dates::read_times(name, &cells, None)
 }

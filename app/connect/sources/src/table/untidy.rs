@@ -7,7 +7,7 @@ use super::layout::{Layout, proven_mark};
 use super::{Column, Columns};
 use crate::delimited::{Delimited, Row};
 use crate::error::{Problem, quoted};
-use crate::{cells, dates};
+use crate::{cells, dates, formulas};
 
 /// What stands in the time column of a row that sums up the others.
 const SUMMARIES: [&str; 7] = ["total", "totals", "sum", "average", "mean", "min", "max"];
@@ -64,7 +64,7 @@ pub fn read(text: &Delimited, layout: &Layout, header: &Header, positions: &[usi
 
 /// Files that were joined end to end have their header more than once.
 fn repeats_header(row: &Row, header: &Header) -> bool {
-    header.columns.iter().enumerate().all(|(position, column)| row.cell(position) == column.name)
+    header.columns.iter().enumerate().all(|(position, column)| formulas::unguard(row.cell(position)) == column.name)
 }
 
 /// Brings a value to its column's unit, which the first cell with a unit sets if the header did not.

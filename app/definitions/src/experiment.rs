@@ -174,6 +174,17 @@ impl Default for Schedule {
 pub struct Hypothesis {
     /// What the user calls it.
     pub name: String,
-    /// The claim, in metric temporal logic.
-    pub formula: String,
+    /// A pattern sentence, or a formula of metric temporal logic.
+    #[serde(alias = "formula", alias = "sentence")]
+    pub claim: String,
+    /// Whether a run is aborted as soon as it is certain to violate this, or its data stops coming.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub guard: bool,
+}
+
+impl Hypothesis {
+    /// A hypothesis that is no guard.
+    pub fn new(name: &str, claim: &str) -> Self {
+        Self { name: name.to_owned(), claim: claim.to_owned(), guard: false }
+    }
 }

@@ -17,7 +17,7 @@ const PROMISES: [(&str, &str); 2] = [
 /// Compares the shop with and without `change`, under each of the `faults` on its usual service.
 pub fn demo_experiment(change: Change, size: f64, faults: &[FaultKind]) -> Experiment {
     let sized = if size == 1.0 { String::new() } else { format!(" (size {size})") };
-    let promise = |(name, formula): (&str, &str)| Hypothesis { name: name.to_owned(), formula: formula.to_owned() };
+    let promise = |(name, formula): (&str, &str)| Hypothesis::new(name, formula);
     Experiment {
         name: format!("{}{sized}", change.title()),
         repeats: Experiment::default_repeats(),

@@ -43,7 +43,7 @@ impl Claim {
     /// Reads a sentence of the pattern catalogue.
     pub fn parse_sentence(text: &str) -> Result<Self, HypothesisError> {
         let mut cursor = Cursor::new(text)?;
-        let sentence = cursor.sentence()?;
+        let sentence = cursor.sentence(&|cursor| cursor.formula())?;
         let meaning = sentence.meaning();
         Ok(Self { text: text.to_owned(), sentence: Some(sentence), meaning, literals: cursor.literals })
     }

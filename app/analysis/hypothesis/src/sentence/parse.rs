@@ -20,23 +20,26 @@ impl From<HypothesisError> for Misfit {
     }
 }
 
+/// Reads what stands in a slot.
+type Condition<'a> = &'a dyn Fn(&mut Cursor<'_>) -> Result<Operand, HypothesisError>;
+
 type Fit<T = ()> = Result<T, Misfit>;
 
 impl Cursor<'_> {
-    /// A whole sentence, up to the end of the text.
-    pub fn sentence(&mut self) -> Result<Sentence, HypothesisError> {
+    /// A whole sentence, up to the end of the text. `condition` reads what stands in braces.
+    pub fn sentence(&mut self, condition: Condition<'_>) -> Result<Sentence, HypothesisError> {
         if let Some(ahead) = (0..self.remaining()).find(|&ahead| self.sees(ahead, "with") && self.sees(ahead + 1, "a")) {
             self.position += ahead;
             return Err(HypothesisError::at(&self.place(), "one recording cannot bear out a probability: leave it out"));
         }
         let scoped = self.first_fit(Scope::ALL, |cursor, scope| {
             let mut sentence = Sentence { scope, ..Sentence::default() };
-            cursor.fill(&mut sentence, scope.parts().chain([Part::Words(",")]))?;
+            cursor.fill(&mut sentence, scope.parts().chain([Part::Words(",")]), condition)?;
             Ok(sentence)
         })?;
         self.first_fit(Pattern::ALL, |cursor, pattern| {
             let mut sentence = Sentence { pattern, ..scoped.clone() };
-            cursor.fill(&mut sentence, pattern.parts())?;
+            cursor.fill(&mut sentence, pattern.parts(), condition)?;
             cursor.eat(".");
             if *cursor.peek(0) == Token::End { Ok(sentence) } else { Err(Misfit::Expected("the end".to_owned())) }
         })
@@ -70,21 +73,21 @@ impl Cursor<'_> {
         Err(self.expected(&if expected.is_empty() { last } else { format!("{} or {last}", expected.join(", ")) }))
     }
 
-    fn fill(&mut self, sentence: &mut Sentence, parts: impl Iterator<Item = Part>) -> Fit {
+    fn fill(&mut self, sentence: &mut Sentence, parts: impl Iterator<Item = Part>, condition: Condition<'_>) -> Fit {
         for part in parts {
             match part {
                 Part::Words(words) => self.words(words)?,
                 Part::Filler(words) => self.filler(words),
-                Part::Slot(slot) => sentence.slots[slot as usize] = self.slot()?,
+                Part::Slot(slot) => sentence.slots[slot as usize] = self.slot(condition)?,
                 Part::Again(slot) => {
                     let start = self.place().start;
-                    if self.slot()? != *sentence.slot(slot) {
+                    if self.slot(condition)? != *sentence.slot(slot) {
                         let message = format!("this must repeat {{{}}}", sentence.slot(slot));
                         return Err(HypothesisError::at(&self.place_from(start), message).into());
                     }
                 }
                 Part::Bounds => sentence.bounds = self.bounds_in_words()?,
-                Part::Without => sentence.without = self.without()?,
+                Part::Without => sentence.without = self.without(condition)?,
                 Part::Time => {
                     let place = self.place();
                     sentence.time = self.duration()?;
@@ -98,7 +101,7 @@ impl Cursor<'_> {
                         self.words("times")?;
                     }
                 }
-                Part::Chain(joint) => sentence.chain = self.chain(joint)?,
+                Part::Chain(joint) => sentence.chain = self.chain(joint, condition)?,
             }
         }
         Ok(())
@@ -125,12 +128,12 @@ impl Cursor<'_> {
         }
     }
 
-    fn slot(&mut self) -> Fit<Operand> {
+    fn slot(&mut self, condition: Condition<'_>) -> Fit<Operand> {
         let opening = self.place();
         if !self.eat("{") {
             return Err(Misfit::Expected("a condition in braces".to_owned()));
         }
-        let formula = self.formula()?;
+        let formula = condition(self)?;
         self.close(&opening, "}")?;
         Ok(formula)
     }
@@ -151,16 +154,16 @@ impl Cursor<'_> {
         Ok(self.ordered(start, bounds)?)
     }
 
-    fn without(&mut self) -> Fit<Option<Operand>> {
+    fn without(&mut self, condition: Condition<'_>) -> Fit<Option<Operand>> {
         if !self.eat("without") {
             return Ok(None);
         }
-        let barred = self.slot()?;
+        let barred = self.slot(condition)?;
         self.filler("holding");
         self.words("in between").map(|()| Some(barred))
     }
 
-    fn chain(&mut self, joint: &str) -> Fit<Vec<Step>> {
+    fn chain(&mut self, joint: &str, condition: Condition<'_>) -> Fit<Vec<Step>> {
         let mut chain = Vec::new();
         while chain.is_empty() || self.sees(0, joint.split(' ').next().unwrap_or(joint)) {
             if chain.len() == MAX_CHAIN {
@@ -168,7 +171,7 @@ impl Cursor<'_> {
                 return Err(HypothesisError::at(&self.place(), message).into());
             }
             self.words(joint)?;
-            chain.push(Step { event: self.slot()?, bounds: self.bounds_in_words()?, without: self.without()? });
+            chain.push(Step { event: self.slot(condition)?, bounds: self.bounds_in_words()?, without: self.without(condition)? });
         }
         Ok(chain)
     }

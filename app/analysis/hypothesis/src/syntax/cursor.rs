@@ -30,6 +30,8 @@ pub struct Literal {
     /// A duration's seconds, or a threshold's value in `unit`.
     pub value: f64,
     pub unit: String,
+    /// For a threshold, the KPIs of the comparison that it stands in.
+    pub subject: String,
     pub place: Range<usize>,
 }
 
@@ -42,6 +44,8 @@ pub struct Cursor<'a> {
     depth: usize,
     /// The numbers read so far.
     pub literals: Vec<Literal>,
+    /// Where bounds count rows instead of time: the time from one row to the next.
+    pub row_step: Option<Duration>,
 }
 
 impl<'a> Cursor<'a> {
@@ -50,7 +54,7 @@ impl<'a> Cursor<'a> {
             let (length, limit) = (text::count(text.len(), "byte"), text::count(MAX_LENGTH, "byte"));
             return Err(HypothesisError::whole(format!("the hypothesis has {length}; the limit is {limit}")));
         }
-        Ok(Self { text, tokens: tokenize(text)?, position: 0, depth: 0, literals: Vec::new() })
+        Ok(Self { text, tokens: tokenize(text)?, position: 0, depth: 0, literals: Vec::new(), row_step: None })
     }
 
     /// The token `ahead` of the next one.
@@ -136,6 +140,13 @@ impl<'a> Cursor<'a> {
 
     /// A duration such as `30s`, `30 seconds` or `0`.
     pub fn duration(&mut self) -> Result<Duration, HypothesisError> {
+        if let Some(step) = self.row_step {
+            let rows = self.plain_number("a whole number of rows")?;
+            if self.eat("time") {
+                self.expect("units")?;
+            }
+            return Ok(step.saturating_mul(rows));
+        }
         let start = self.place().start;
         let &Token::Number(digits, unit) = self.peek(0) else { return Err(self.expected("a duration such as 30s")) };
         self.advance();
@@ -151,7 +162,7 @@ impl<'a> Cursor<'a> {
             HypothesisError::at(&place, message)
         })?;
         let value = parsed.as_secs_f64();
-        self.literals.push(Literal { kind: LiteralKind::Duration, value, unit: String::new(), place });
+        self.literals.push(Literal { kind: LiteralKind::Duration, value, unit: String::new(), subject: String::new(), place });
         Ok(parsed)
     }
 

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
-use shakedown_signals::{Unit, names};
+use shakedown_signals::{Unit, names, text};
 
 use super::{Cursor, FUNCTIONS, KEYWORDS, Literal, LiteralKind, Token};
 use crate::{Bounds, Comparison, Formula, Function, HypothesisError, Operand, Operator, Place, RunEvent, Tense, Term, Trend};
@@ -99,7 +99,8 @@ impl Cursor<'_> {
         }))
     }
 
-    fn bounds(&mut self) -> Parsed<Bounds> {
+    /// Bounds in square brackets, if there are any.
+    pub fn bounds(&mut self) -> Parsed<Bounds> {
         let opening = self.place();
         if !self.eat("[") {
             return Ok(Bounds::NONE);
@@ -118,7 +119,7 @@ impl Cursor<'_> {
     }
 
     fn comparison(&mut self) -> Parsed<Either> {
-        let start = self.place().start;
+        let (start, earlier_literals) = (self.place().start, self.literals.len());
         let left = self.sum()?;
         let left_place = self.place_from(start);
         let Some(comparison) = Comparison::ALL.into_iter().find(|each| self.eat(each.symbol())) else { return Ok(left) };
@@ -126,7 +127,10 @@ impl Cursor<'_> {
         if Comparison::ALL.into_iter().any(|each| self.sees(0, each.symbol())) {
             return Err(HypothesisError::at(&self.place(), "comparisons do not chain: join two of them with `and`"));
         }
-        Ok(Either::of(Formula::Compare(left, comparison, right)))
+        let formula = Formula::Compare(left, comparison, right);
+        let subject = text::list(formula.kpis(), 2);
+        self.literals[earlier_literals..].iter_mut().for_each(|literal| literal.subject.clone_from(&subject));
+        Ok(Either::of(formula))
     }
 
     fn term_of(&mut self, part: fn(&mut Self) -> Parsed<Either>) -> Parsed<Term> {
@@ -203,7 +207,8 @@ impl Cursor<'_> {
         }
         let size = digits.parse::<f64>().ok().filter(|size| size.is_finite());
         let value = sign * size.ok_or_else(|| HypothesisError::at(&place, "this number is too large"))?;
-        self.literals.push(Literal { kind: LiteralKind::Threshold, value, unit: unit.clone(), place: place.clone() });
+        let (kind, subject) = (LiteralKind::Threshold, String::new());
+        self.literals.push(Literal { kind, value, unit: unit.clone(), subject, place: place.clone() });
         Ok(Term::Number(value, unit, Place(place)))
     }
 

@@ -57,9 +57,9 @@ fn fault_verdict(evidence: &Evidence, mut kpis: Vec<KpiVerdict>) -> FaultVerdict
     let size = |kpi: &KpiVerdict| kpi.score.map_or(0.0, |score| score.ln().abs());
     // The sort is stable, so ties stay in the order of their names.
     kpis.sort_by(|a, b| rank(a).cmp(&rank(b)).then(size(b).total_cmp(&size(a))));
-    let telling = kpis
-        .iter()
-        .filter(|kpi| kpi.meaning.decides && (kpi.score.is_some() || kpi.verdict != ChangeVerdict::NoRegression));
+    // A KPI of an idle service passes without a score, and cannot carry a pass alone.
+    let is_idle = |kpi: &KpiVerdict| kpi.verdict == ChangeVerdict::NoRegression && kpi.score.is_none();
+    let telling = kpis.iter().filter(|kpi| kpi.meaning.decides && !is_idle(kpi));
     let of_kpis = telling.map(|kpi| kpi.verdict).min().unwrap_or(ChangeVerdict::Inconclusive);
     let verdict = if evidence.unstruck > 0 { of_kpis.min(ChangeVerdict::Inconclusive) } else { of_kpis };
     FaultVerdict {

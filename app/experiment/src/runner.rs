@@ -77,9 +77,8 @@ pub fn run_all<E: From<RunError>>(
 fn simulate(target: &dyn Simulation, experiment: &Experiment, key: RunKey, cancel: &Cancel) -> Result<Recording, Halt> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_time().start_paused(true).build();
     let runtime = runtime.map_err(|error| TargetError(format!("could not start the simulation: {error}")))?;
-    tokio::task::LocalSet::new().block_on(&runtime, async {
-        perform(&target.rig(plan::seeds(experiment, key)), experiment, key, cancel).await
-    })
+    tokio::task::LocalSet::new()
+        .block_on(&runtime, async { perform(&target.rig(plan::seeds(experiment, key)), experiment, key, cancel).await })
 }
 
 #[cfg(test)]

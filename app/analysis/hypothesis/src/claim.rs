@@ -24,7 +24,8 @@ impl Claim {
         let Ok(cursor) = Cursor::new(text) else { return Scope::opens(text) };
         let mut tokens = (0..).map(|ahead| cursor.peek(ahead)).take_while(|token| **token != Token::End);
         // A brace that follows a name at once is a label set that lacks its quotes.
-        let has_slots = tokens.any(|token| *token == Token::Symbol("{")) && (text.contains(" {") || text.starts_with('{'));
+        let has_slots =
+            tokens.any(|token| *token == Token::Symbol("{")) && (text.contains(" {") || text.starts_with('{'));
         has_slots || (Scope::opens(text) && !matches!(cursor.peek(1), Token::Symbol(symbol) if *symbol != ","))
     }
 
@@ -33,7 +34,10 @@ impl Claim {
         let mut cursor = Cursor::new(text)?;
         let formula = cursor.formula()?;
         if cursor.sees(0, "{") {
-            return Err(HypothesisError::at(&cursor.place(), "a KPI name with labels needs quotes: 'up{job=\"cart\"}'"));
+            return Err(HypothesisError::at(
+                &cursor.place(),
+                "a KPI name with labels needs quotes: 'up{job=\"cart\"}'",
+            ));
         }
         cursor.expect_end("`and`, `or`, `->` or the end")?;
         let meaning = Meaning { formula, opens: None };

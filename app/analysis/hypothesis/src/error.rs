@@ -36,9 +36,10 @@ impl HypothesisError {
     /// The message, followed by the part of `text` around the place, with carets under it.
     pub fn pointing_into(&self, text: &str) -> String {
         const CONTEXT: usize = 50;
-        let parts = self.place.as_ref().and_then(|place| {
-            Some((text.get(..place.start)?, text.get(place.clone())?, text.get(place.end..)?))
-        });
+        let parts = self
+            .place
+            .as_ref()
+            .and_then(|place| Some((text.get(..place.start)?, text.get(place.clone())?, text.get(place.end..)?)));
         let Some((before, culprit, after)) = parts else { return self.message.clone() };
         let column = before.chars().count();
         let flat = |part: &str, skip: usize| -> String {

@@ -71,8 +71,12 @@ impl<'a> Teller<'a> {
         let mut clause = self.why(judged, samples.start, value);
         if samples.len() > 1 && self.deadline.is_none() {
             clause += &format!(". This lasted until {}", self.at(samples.end - 1));
-            if let Some(worst) = atoms::extreme(judged, samples.clone(), value).filter(|&worst| worst != samples.start) {
-                clause += &format!(", and at the worst {}", self.why(atoms::core(judged, value).0, worst, atoms::core(judged, value).1));
+            if let Some(worst) = atoms::extreme(judged, samples.clone(), value).filter(|&worst| worst != samples.start)
+            {
+                clause += &format!(
+                    ", and at the worst {}",
+                    self.why(atoms::core(judged, value).0, worst, atoms::core(judged, value).1)
+                );
             }
         }
         self.finish(clause, samples.start)
@@ -81,7 +85,8 @@ impl<'a> Teller<'a> {
     fn finish(self, clause: String, sample: usize) -> Explanation {
         let time = self.grid.times[sample];
         // A KPI's name keeps its letter case.
-        let text = if clause.starts_with("at ") || clause.starts_with("the ") { text::capitalised(&clause) } else { clause };
+        let text =
+            if clause.starts_with("at ") || clause.starts_with("the ") { text::capitalised(&clause) } else { clause };
         let focus = self.focus.unwrap_or(Interval { start: time, end: time });
         Explanation { text: text + ".", focus, deadline: self.deadline, culprit: self.culprit }
     }
@@ -113,7 +118,8 @@ impl<'a> Teller<'a> {
             (Formula::Scope(_), true) => format!("at {} it was in scope", self.at(sample)),
             (Formula::Scope(_), false) => format!("the scope closed at {}", self.at(sample)),
             (Formula::And(_) | Formula::Or(_), _) => {
-                let mut parts: Vec<&Judged> = x.iter().map(|part| &**part).filter(|part| is(part, sample, value)).collect();
+                let mut parts: Vec<&Judged> =
+                    x.iter().map(|part| &**part).filter(|part| is(part, sample, value)).collect();
                 let own = parts.iter().filter(|part| !part.formula.is_scope()).count();
                 parts.sort_by_key(|part| part.formula.is_scope());
                 let needs_all = matches!(*judged.formula, Formula::And(_)) == value;
@@ -126,12 +132,18 @@ impl<'a> Teller<'a> {
             }
             (Formula::Implies(..), true) if is(&x[1], sample, true) => self.why(&x[1], sample, true),
             (Formula::Implies(..), true) => self.why(&x[0], sample, false),
-            (Formula::Neighbour(Tense::Past, _), _) if sample == 0 => "nothing comes before the first sample".to_owned(),
+            (Formula::Neighbour(Tense::Past, _), _) if sample == 0 => {
+                "nothing comes before the first sample".to_owned()
+            }
             (Formula::Neighbour(tense, _), _) => {
                 self.why(&x[0], if *tense == Tense::Past { sample - 1 } else { sample + 1 }, value)
             }
-            (&Formula::Sometime(tense, bounds, _), _) => self.search(judged, &x[0], true, (tense, bounds), sample, value),
-            (&Formula::Throughout(tense, bounds, _), _) => self.search(judged, &x[0], false, (tense, bounds), sample, !value),
+            (&Formula::Sometime(tense, bounds, _), _) => {
+                self.search(judged, &x[0], true, (tense, bounds), sample, value)
+            }
+            (&Formula::Throughout(tense, bounds, _), _) => {
+                self.search(judged, &x[0], false, (tense, bounds), sample, !value)
+            }
             (&Formula::Until(tense, bounds, ..), _) => self.until(judged, (tense, bounds), sample, value),
             (Formula::Extension(extension), _) => self.extension(judged, extension, sample, value),
             _ => {
@@ -142,7 +154,15 @@ impl<'a> Teller<'a> {
     }
 
     /// Why a look for a sample at which `goal` is `sought` did or did not find one.
-    fn search(&mut self, whole: &Judged, goal: &Judged, sought: bool, look: (Tense, Bounds), sample: usize, found: bool) -> String {
+    fn search(
+        &mut self,
+        whole: &Judged,
+        goal: &Judged,
+        sought: bool,
+        look: (Tense, Bounds),
+        sample: usize,
+        found: bool,
+    ) -> String {
         let (tense, bounds) = look;
         let window = self.grid.window(sample, tense, bounds);
         if let Some(witness) = nearest(goal, tense, window.clone(), sought).filter(|_| found) {

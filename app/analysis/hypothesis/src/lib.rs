@@ -38,7 +38,7 @@ pub use monitor::{Sampling, Verdict};
 pub use sentence::{MAX_CHAIN, Part, Pattern, Scope, Sentence, Slot, Step};
 pub use spec::{Imported, Point, Spec};
 pub use suggest::suggest;
-pub use tune::{Knob, Tightest};
 pub use syntax::{FUNCTIONS, KEYWORDS, LiteralKind, MAX_DEPTH, MAX_LENGTH, quoted};
 pub use term::{Function, Operator, Term, Trend};
+pub use tune::{Knob, Tightest};
 pub use verification::{Lane, Measured, Options, Threshold, Verification, Violation, verify};

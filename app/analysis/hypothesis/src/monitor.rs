@@ -62,7 +62,8 @@ impl<'a> Monitor<'a> {
         if let Some(known) = self.known.get(&Arc::as_ptr(formula)) {
             return Ok(known.clone());
         }
-        let operands = formula.operands().into_iter().map(|operand| self.judge(operand)).collect::<Result<Vec<_>, _>>()?;
+        let operands =
+            formula.operands().into_iter().map(|operand| self.judge(operand)).collect::<Result<Vec<_>, _>>()?;
         let zero = Term::Number(0.0, String::new(), crate::Place::default());
         let (truths, sides) = match &**formula {
             Formula::Compare(left, comparison, right) => self.compare(left, *comparison, right)?,
@@ -90,7 +91,9 @@ impl<'a> Monitor<'a> {
             Formula::Sometime(tense, bounds, _) => horizon.sometime(*tense, *bounds, x[0]),
             Formula::Throughout(tense, bounds, _) => horizon.sometime(*tense, *bounds, &x[0].negated()).negated(),
             Formula::Until(tense, bounds, ..) => horizon.until(*tense, *bounds, x[0], x[1]),
-            Formula::Extension(Extension::Episodes { most, bounds, .. }) => horizon.episodes(*most, *bounds, x[0], x[1]),
+            Formula::Extension(Extension::Episodes { most, bounds, .. }) => {
+                horizon.episodes(*most, *bounds, x[0], x[1])
+            }
             Formula::Extension(Extension::StateAfter(delay, _)) => horizon.state_after(*delay, x[0]),
             Formula::Extension(Extension::ChainBefore { bounds, steps, .. }) => {
                 let steps: Vec<_> = steps.iter().zip(x[2..].chunks(2)).map(|(step, x)| (step.0, x[0], x[1])).collect();
@@ -101,8 +104,14 @@ impl<'a> Monitor<'a> {
         }
     }
 
-    fn compare(&mut self, left: &Term, comparison: Comparison, right: &Term) -> Result<(Truths, Option<[Value; 2]>), HypothesisError> {
-        let sides = in_one_unit((self.values.value(left, &self.grid)?, left), (self.values.value(right, &self.grid)?, right))?;
+    fn compare(
+        &mut self,
+        left: &Term,
+        comparison: Comparison,
+        right: &Term,
+    ) -> Result<(Truths, Option<[Value; 2]>), HypothesisError> {
+        let sides =
+            in_one_unit((self.values.value(left, &self.grid)?, left), (self.values.value(right, &self.grid)?, right))?;
         let len = self.grid.len();
         // Each is false where a value is missing.
         let holding = |comparison: Comparison| match comparison {

@@ -101,7 +101,8 @@ impl Spec {
         let (claim, original, is_timed) = match self.specification_type.to_lowercase().as_str() {
             "psp" => {
                 let sentence = cursor.sentence(&|cursor| mtl::Reader::new(self, false).condition(cursor))?;
-                let is_timed = sentence.parts().any(|part| part == crate::Part::Time) || sentence.bounds != crate::Bounds::NONE;
+                let is_timed =
+                    sentence.parts().any(|part| part == crate::Part::Time) || sentence.bounds != crate::Bounds::NONE;
                 (sentence.to_string(), original::formula(&sentence), is_timed)
             }
             "mtl" | "tbv" => {
@@ -112,7 +113,9 @@ impl Spec {
                 let formula = mtl::Reader::new(self, is_future).whole(&mut cursor)?;
                 (formula.to_string(), None, self.specification.contains('['))
             }
-            other => return Err(HypothesisError::whole(format!("specification_type must be mtl or psp, not {other:?}"))),
+            other => {
+                return Err(HypothesisError::whole(format!("specification_type must be mtl or psp, not {other:?}")));
+            }
         };
         if is_timed {
             notes.push(format!("Its bounds count rows, which are taken to be {} apart.", duration::format(step)));
@@ -123,24 +126,30 @@ impl Spec {
     /// The KPI behind a measurement's name.
     fn measurement(&self, name: &str) -> Result<Term, String> {
         let known = self.measurement_points.iter().map(|point| point.measurement_name.as_str());
-        let point = &self.measurement_points[names::find("measurement", name, known).map_err(|error| error.to_string())?];
+        let point =
+            &self.measurement_points[names::find("measurement", name, known).map_err(|error| error.to_string())?];
         Ok(Term::kpi(point.measurement_column.as_ref().unwrap_or(&point.measurement_name).trim()))
     }
 
     /// The predicate `name`, applied to `measured`.
     fn predicate(&self, name: &str, measured: Term) -> Result<Operand, String> {
         let known = self.predicates_info.iter().map(|predicate| predicate.predicate_name.as_str());
-        let predicate = &self.predicates_info[names::find("predicate", name, known).map_err(|error| error.to_string())?];
+        let predicate =
+            &self.predicates_info[names::find("predicate", name, known).map_err(|error| error.to_string())?];
         let logics = COMPARISONS.into_iter().chain(TRENDS).chain(["boolean"]);
-        let logic = names::find("predicate_logic", &predicate.predicate_logic, logics).map_err(|error| error.to_string())?;
-        Ok(Arc::new(match (Comparison::ALL.get(logic), logic.checked_sub(COMPARISONS.len()).and_then(|at| Trend::ALL.get(at))) {
-            (Some(&comparison), _) => {
-                let limit = predicate.predicate_comparison_value.as_ref().and_then(Scalar::number);
-                let limit = limit.ok_or_else(|| format!("{name} needs a number as its predicate_comparison_value"))?;
-                Formula::Compare(measured, comparison, Term::Number(limit, String::new(), Place::default()))
-            }
-            (_, Some(&trend)) => Formula::NonZero(Term::Call(Function::Trend(trend), Box::new(measured))),
-            _ => Formula::NonZero(measured),
-        }))
+        let logic =
+            names::find("predicate_logic", &predicate.predicate_logic, logics).map_err(|error| error.to_string())?;
+        Ok(Arc::new(
+            match (Comparison::ALL.get(logic), logic.checked_sub(COMPARISONS.len()).and_then(|at| Trend::ALL.get(at))) {
+                (Some(&comparison), _) => {
+                    let limit = predicate.predicate_comparison_value.as_ref().and_then(Scalar::number);
+                    let limit =
+                        limit.ok_or_else(|| format!("{name} needs a number as its predicate_comparison_value"))?;
+                    Formula::Compare(measured, comparison, Term::Number(limit, String::new(), Place::default()))
+                }
+                (_, Some(&trend)) => Formula::NonZero(Term::Call(Function::Trend(trend), Box::new(measured))),
+                _ => Formula::NonZero(measured),
+            },
+        ))
     }
 }

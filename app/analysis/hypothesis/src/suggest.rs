@@ -20,12 +20,17 @@ const MAX_KPIS: usize = 8;
 pub fn suggest(runs: &[&Recording], rules: &KpiRules) -> Vec<Hypothesis> {
     let Some(first) = runs.first() else { return Vec::new() };
     let names: Vec<&str> = first.series.iter().map(Series::name).collect();
-    let directed = names.iter().zip(rules.meanings(&names)).filter(|(_, is)| is.decides && is.direction != Direction::Either);
+    let directed =
+        names.iter().zip(rules.meanings(&names)).filter(|(_, is)| is.decides && is.direction != Direction::Either);
     let proposals = directed.take(MAX_KPIS).filter_map(|(name, meaning)| {
         let series: Vec<&Series> = runs.iter().map(|run| run.find(name).ok()).collect::<Option<_>>()?;
-        Some(Kpi { name, runs, series, role: meaning.role, rises: meaning.direction == Direction::HigherIsWorse }.proposals())
+        Some(
+            Kpi { name, runs, series, role: meaning.role, rises: meaning.direction == Direction::HigherIsWorse }
+                .proposals(),
+        )
     });
-    let holds = |claim: &Claim, run| verify(claim, run, &Options::default()).is_ok_and(|it| it.verdict == Verdict::Holds);
+    let holds =
+        |claim: &Claim, run| verify(claim, run, &Options::default()).is_ok_and(|it| it.verdict == Verdict::Holds);
     let is_sound = |proposal: &Hypothesis| {
         Claim::parse(&proposal.claim).is_ok_and(|claim| runs.iter().all(|run| holds(&claim, run)))
     };
@@ -60,7 +65,9 @@ impl Kpi<'_> {
         }
         if let Some(limit) = normal.filter(|normal| Some(normal) != outer.as_ref()) {
             let response = |deadline: &str| {
-                format!("Globally, if {{{kpi} {bad} {limit}}} then in response {{{kpi} {good} {limit}}} within {deadline}.")
+                format!(
+                    "Globally, if {{{kpi} {bad} {limit}}} then in response {{{kpi} {good} {limit}}} within {deadline}."
+                )
             };
             if let Some(deadline) = self.deadline(&response("1s")) {
                 proposals.push(Hypothesis::new(&format!("{name} recovers within {deadline}"), &response(&deadline)));
@@ -79,7 +86,11 @@ impl Kpi<'_> {
             _ => 0.0,
         };
         let room = level.abs() * if self.rises { ROOM - 1.0 } else { 1.0 / ROOM - 1.0 };
-        let limit = if self.rises { rounded((level + room).max(least), 2, f64::ceil) } else { rounded(level + room, 2, f64::floor) };
+        let limit = if self.rises {
+            rounded((level + room).max(least), 2, f64::ceil)
+        } else {
+            rounded(level + room, 2, f64::floor)
+        };
         let is_beyond_reach = match (self.rises, unit) {
             (true, Some(Unit::Share)) => limit >= 1.0,
             (true, Some(Unit::Percent)) => self.role == Role::Errors && limit >= 100.0,
@@ -97,7 +108,8 @@ impl Kpi<'_> {
         let deadline = |claim: &Claim| claim.knobs().into_iter().find(|knob| knob.kind == LiteralKind::Duration);
         let tightest = claim.tightest(&deadline(&claim)?, self.runs, &Options::default()).ok()?;
         let seconds = deadline(&Claim::parse(&tightest.text).ok()?)?.value * ROOM;
-        let seconds = if seconds < 1.0 { rounded(seconds, 1, f64::ceil) } else { rounded(seconds.ceil(), 2, f64::ceil) };
+        let seconds =
+            if seconds < 1.0 { rounded(seconds, 1, f64::ceil) } else { rounded(seconds.ceil(), 2, f64::ceil) };
         Some(duration::format(Duration::from_millis((seconds * 1e3).ceil() as u64)))
     }
 }

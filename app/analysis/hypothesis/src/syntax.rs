@@ -42,7 +42,9 @@ pub const FUNCTIONS: [&str; 11] =
 /// ```
 pub fn quoted(name: &str) -> String {
     let is_reserved = KEYWORDS.into_iter().chain(crate::RunEvent::ALL.map(|event| event.name()));
-    if tokens::word_length(name) == name.len().max(1) && !is_reserved.into_iter().any(|word| word.eq_ignore_ascii_case(name)) {
+    if tokens::word_length(name) == name.len().max(1)
+        && !is_reserved.into_iter().any(|word| word.eq_ignore_ascii_case(name))
+    {
         name.to_owned()
     } else if name.contains('"') && !name.contains('\'') {
         format!("'{name}'")

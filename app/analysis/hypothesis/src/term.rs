@@ -116,9 +116,7 @@ impl Term {
 
     fn binding(&self) -> u8 {
         match self {
-            Self::Arithmetic(_, rest) => {
-                u8::from(matches!(rest.first(), Some((Operator::Times | Operator::Over, _))))
-            }
+            Self::Arithmetic(_, rest) => u8::from(matches!(rest.first(), Some((Operator::Times | Operator::Over, _)))),
             _ => 2,
         }
     }

@@ -85,13 +85,15 @@ impl Claim {
         let at_present = gravest(self)?;
         // `None` where the value makes no claim, as an upper bound below the lower one.
         let verdict_at = |value: f64| {
-            let claim = (knob.kind == LiteralKind::Threshold || value >= 0.0).then(|| self.with_exactly(knob, value))?;
+            let claim =
+                (knob.kind == LiteralKind::Threshold || value >= 0.0).then(|| self.with_exactly(knob, value))?;
             gravest(&Self::parse(&claim).ok()?).ok()
         };
         // A longer deadline always ends up past the recording, and that is no way of meeting it.
         let can_doubt = at_present == Verdict::Inconclusive;
         let searches = [Verdict::Holds, Verdict::Inconclusive].into_iter().take(1 + usize::from(can_doubt));
-        let mut found = searches.filter_map(|least| turning_point(knob.value, |value| Some(verdict_at(value)? >= least)));
+        let mut found =
+            searches.filter_map(|least| turning_point(knob.value, |value| Some(verdict_at(value)? >= least)));
         let value = found.next().ok_or_else(|| {
             let (label, runs) = (&knob.label, text::count(runs.len(), "run"));
             HypothesisError::whole(match at_present {

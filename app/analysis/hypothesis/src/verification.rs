@@ -127,7 +127,9 @@ impl Verification {
     fn support(&self) -> String {
         let samples = text::count(self.grid.len(), "sample");
         match (&self.sites[..], self.sites.iter().filter_map(Site::times_triggered).reduce(|a, b| a + b)) {
-            (_, Some(times)) => format!("It was triggered {} in {samples}, and always met.", text::count(times, "time")),
+            (_, Some(times)) => {
+                format!("It was triggered {} in {samples}, and always met.", text::count(times, "time"))
+            }
             ([only], None) if !only.is_invariant => self.teller().tell(&only.judged, 0, only.wanted).text,
             _ => format!("It is never violated in {samples}."),
         }

@@ -48,7 +48,9 @@ pub fn state(atom: &Judged, sample: usize, value: bool) -> String {
     let amount = |value: f64| text::quantity(value, own.unit());
     let excess = own.at(sample) - limit.at(sample);
     let limit_words = match limit {
-        Value::Literal(..) if excess == 0.0 || limit.at(sample) == 0.0 => return format!("{term} was {}", amount(own.at(sample))),
+        Value::Literal(..) if excess == 0.0 || limit.at(sample) == 0.0 => {
+            return format!("{term} was {}", amount(own.at(sample)));
+        }
         Value::Literal(..) => amount(limit.at(sample)),
         _ => format!("{limit_term} ({})", amount(limit.at(sample))),
     };

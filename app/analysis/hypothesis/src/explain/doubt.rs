@@ -40,7 +40,9 @@ impl Teller<'_> {
         }
         let lacking = judged.formula.windows().first().and_then(|bounds| bounds.upper);
         match lacking.map(|upper| (self.grid.times[sample] + upper).since(last)) {
-            Some(more) => format!("{words} from {} on needs {} more data than was recorded", self.at(sample), span(more)),
+            Some(more) => {
+                format!("{words} from {} on needs {} more data than was recorded", self.at(sample), span(more))
+            }
             None => format!("{words} at {} depends on samples that were not recorded", self.at(sample)),
         }
     }

@@ -16,7 +16,8 @@ impl Bits {
 
     /// Asks `bit` for each position, in rising order.
     pub fn from_fn(len: usize, mut bit: impl FnMut(usize) -> bool) -> Self {
-        let word = |start: usize| (start..len.min(start + 64)).fold(0, |word, at| word | u64::from(bit(at)) << (at % 64));
+        let word =
+            |start: usize| (start..len.min(start + 64)).fold(0, |word, at| word | u64::from(bit(at)) << (at % 64));
         Self { words: (0..len).step_by(64).map(word).collect(), len }
     }
 
@@ -68,7 +69,8 @@ impl Bits {
     /// The same bits, last first.
     pub fn reversed(&self) -> Self {
         let slack = self.len.wrapping_neg() % 64;
-        let flipped = |from_end: usize| self.words.len().checked_sub(from_end + 1).map_or(0, |at| self.words[at].reverse_bits());
+        let flipped =
+            |from_end: usize| self.words.len().checked_sub(from_end + 1).map_or(0, |at| self.words[at].reverse_bits());
         let word = |at: usize| ((u128::from(flipped(at + 1)) << 64 | u128::from(flipped(at))) >> slack) as u64;
         Self { words: (0..self.words.len()).map(word).collect(), len: self.len }
     }

@@ -38,7 +38,8 @@ impl Horizon<'_> {
     /// The value of `x` at the latest sample that is at most `delay` ahead.
     pub fn state_after(self, delay: Duration, x: &Truths) -> Truths {
         let (len, cut_off) = (self.grid.len(), self.grid.first_cut_off(delay));
-        let latest: Vec<usize> = self.grid.windows(Tense::Future, Bounds::within(delay)).map(|window| window.end - 1).collect();
+        let latest: Vec<usize> =
+            self.grid.windows(Tense::Future, Bounds::within(delay)).map(|window| window.end - 1).collect();
         Truths {
             must: Bits::from_fn(len, |at| at < cut_off && x.must.get(latest[at])),
             may: Bits::from_fn(len, |at| at >= cut_off || x.may.get(latest[at])),
@@ -46,7 +47,13 @@ impl Horizon<'_> {
     }
 
     /// Whether a chain of events that began within `bounds` before is complete by now.
-    pub fn chain_before(self, bounds: Bounds, hold: &Truths, first: &Truths, steps: &[(Bounds, &Truths, &Truths)]) -> Truths {
+    pub fn chain_before(
+        self,
+        bounds: Bounds,
+        hold: &Truths,
+        first: &Truths,
+        steps: &[(Bounds, &Truths, &Truths)],
+    ) -> Truths {
         let len = self.grid.len();
         let judge = |side: fn(&Truths) -> &Bits| {
             // From the last event backwards: the earliest sample at which a chain through each sample is complete.

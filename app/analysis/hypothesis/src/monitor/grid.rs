@@ -80,7 +80,8 @@ impl Grid {
         let late_start = extent.map(|all| all.start).filter(|&start| own.start.since(start) > freshness(step));
         let early_end = extent.map(|all| all.end).filter(|&end| end > fresh_until(own.end));
         if late_start.is_some() || early_end.is_some() {
-            times = Times::from_unordered(late_start.into_iter().chain(times.iter().copied()).chain(early_end).collect());
+            times =
+                Times::from_unordered(late_start.into_iter().chain(times.iter().copied()).chain(early_end).collect());
         }
         let (times, clock) = fill_gaps(times, step, reach(step), fresh_until)?;
         Ok(Self { times, clock, step: Some(step), sampling })

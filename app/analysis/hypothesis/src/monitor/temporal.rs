@@ -57,14 +57,19 @@ impl Horizon<'_> {
     fn reach(self, tense: Tense, bounds: Bounds, hold: &Bits, goal: &Bits) -> Bits {
         let (clock, len) = (&self.grid.clock[..], hold.len());
         if bounds == Bounds::NONE && hold.first(0..len, false).is_none() {
-            return Bits::of_range(len, match tense {
-                Tense::Past => goal.first(0..len, true).unwrap_or(len)..len,
-                Tense::Future => 0..goal.last(0..len, true).map_or(0, |last| last + 1),
-            });
+            return Bits::of_range(
+                len,
+                match tense {
+                    Tense::Past => goal.first(0..len, true).unwrap_or(len)..len,
+                    Tense::Future => 0..goal.last(0..len, true).map_or(0, |last| last + 1),
+                },
+            );
         }
         match tense {
             Tense::Past => since(|at| clock[at].nanos(), bounds, hold, goal),
-            Tense::Future => since(|at| clock[len - 1 - at].nanos(), bounds, &hold.reversed(), &goal.reversed()).reversed(),
+            Tense::Future => {
+                since(|at| clock[len - 1 - at].nanos(), bounds, &hold.reversed(), &goal.reversed()).reversed()
+            }
         }
     }
 }

@@ -111,7 +111,8 @@ impl<'a> Values<'a> {
         let prefix = format!("{}-", start.to_lowercase());
         let written = whole.to_string().replace(" - ", "-").to_lowercase();
         let mut names = self.recording.series.iter().map(Series::name);
-        let name = names.find(|name| name.to_lowercase().starts_with(&prefix) && written.starts_with(&name.to_lowercase()))?;
+        let name =
+            names.find(|name| name.to_lowercase().starts_with(&prefix) && written.starts_with(&name.to_lowercase()))?;
         let message = format!("a KPI name with a hyphen needs quotes: {}", quoted(name));
         self.recording.find(start).is_err().then(|| HypothesisError::at(&whole.place(), message))
     }
@@ -149,7 +150,9 @@ impl<'a> Values<'a> {
                 None => Value::Literal(*value, None),
             },
             Term::Negated(inner) => self.value(inner, grid).map(|value| value.map(value.unit(), |x| -x))?,
-            Term::Call(Function::Abs, inner) => self.value(inner, grid).map(|value| value.map(value.unit(), f64::abs))?,
+            Term::Call(Function::Abs, inner) => {
+                self.value(inner, grid).map(|value| value.map(value.unit(), f64::abs))?
+            }
             Term::Call(Function::Normal, inner) => {
                 let series = self.series(inner)?;
                 Value::Level(self.normal_level(&series), series.unit())
@@ -181,7 +184,9 @@ fn windowed(name: &str, function: Function, series: &Series) -> Series {
     let (results, unit) = match function {
         Function::Mean(window) => (windows::mean(times, values, window), series.unit()),
         Function::Percentile(rank, window) => (windows::percentile(times, values, rank, window), series.unit()),
-        Function::Rate(window) => (windows::rate(times, values, window), series.unit().is_none().then_some(Unit::PerSecond)),
+        Function::Rate(window) => {
+            (windows::rate(times, values, window), series.unit().is_none().then_some(Unit::PerSecond))
+        }
         Function::Trend(trend) => ((0..values.len()).map(|at| trend_at(trend, values, at)).collect(), None),
         Function::Abs | Function::Normal => return series.clone(),
     };
@@ -240,7 +245,9 @@ pub fn in_one_unit(left: (Value, &Term), right: (Value, &Term)) -> Result<[Value
         (None, Some(unit), Value::Literal(..)) if !matches!(kept, Value::Literal(..)) => {
             let is_share = |x: &f64| x.is_nan() || (0.0..=1.0).contains(x);
             match &kept {
-                Value::Column(series) if unit == Unit::Percent && series.values().iter().all(is_share) => yielding.as_factor(),
+                Value::Column(series) if unit == Unit::Percent && series.values().iter().all(is_share) => {
+                    yielding.as_factor()
+                }
                 Value::Column(_) if unit == Unit::PerSecond => yielding.map(None, |value| value),
                 _ => {
                     return refuse(format!(

@@ -115,10 +115,16 @@ mod tests {
         let mut random = rand_pcg::Pcg64::seed_from_u64(2);
         for _ in 0..300 {
             let mut now = 0;
-            let times: Vec<Time> = (0..40).map(|_| { now += random.random_range(1..4); Time::from_secs(now) }).collect();
+            let times: Vec<Time> = (0..40)
+                .map(|_| {
+                    now += random.random_range(1..4);
+                    Time::from_secs(now)
+                })
+                .collect();
             let draw = |_| if random.random_bool(0.1) { f64::NAN } else { f64::from(random.random_range(-5..6)) };
             let values: Vec<f64> = (0..40).map(draw).collect();
-            let (window, rank) = (Duration::from_secs(random.random_range(1..30)), random.random_range(0..=20) as f64 * 5.0);
+            let (window, rank) =
+                (Duration::from_secs(random.random_range(1..30)), random.random_range(0..=20) as f64 * 5.0);
             let (means, percentiles) = (mean(&times, &values, window), percentile(&times, &values, rank, window));
             for at in 0..40 {
                 let inside = || (0..=at).filter(|&other| times[other] > times[at] - window).map(|other| values[other]);

@@ -124,7 +124,10 @@ const PATTERNS: [(&str, &str); 17] = [
     ),
     ("Until", "P|?holds|without interruption until|S|?holds|I"),
     ("Response", "if|P|?has occurred|then in response|S|?eventually holds|I|Z"),
-    ("Response chain 1-N", "if|P|?has occurred|then in response|S|?eventually holds|I|Z|+followed by|?eventually holds"),
+    (
+        "Response chain 1-N",
+        "if|P|?has occurred|then in response|S|?eventually holds|I|Z|+followed by|?eventually holds",
+    ),
     ("Response chain N-1", "if|S|+followed by|?have occurred|then in response|P|?eventually holds|I|Z"),
     ("Response invariance", "if|P|?has occurred|then in response|S|?holds|continually|I"),
 ];

@@ -170,7 +170,9 @@ impl Sentence {
     pub(crate) fn plainest_formula(&self) -> Operand {
         let (frame, p, s) = (self.frame(), self.slot(Slot::P), self.slot(Slot::S));
         match self.pattern {
-            Pattern::BoundedExistence if self.count == 0 || (self.bounds.upper.is_none() && self.count <= MAX_SPELLED_OUT) => {
+            Pattern::BoundedExistence
+                if self.count == 0 || (self.bounds.upper.is_none() && self.count <= MAX_SPELLED_OUT) =>
+            {
                 let then = |now: &Operand, next| all([Some(now), Some(&frame.ahead(Bounds::NONE, None, &next))]);
                 let one_too_many = (0..self.count).fold(p.clone(), |rest, _| then(p, then(&not(p), rest)));
                 frame.at_starts(not(&frame.ahead(self.bounds, None, &one_too_many)))
@@ -194,7 +196,8 @@ impl Sentence {
             Bounds::NONE => frame.whenever(None, x),
             _ => frame.at_starts(frame.throughout(bounds, &x)),
         };
-        let before = |goal: &Operand| reach(Tense::Past, bounds, hold_back(&frame.unbroken, &self.without), goal.clone());
+        let before =
+            |goal: &Operand| reach(Tense::Past, bounds, hold_back(&frame.unbroken, &self.without), goal.clone());
         let answer = |goal: &Operand| frame.ahead(bounds, self.without.as_ref().map(not), goal);
         let extension = |extension| Arc::new(Formula::Extension(extension));
         match self.pattern {
@@ -210,7 +213,9 @@ impl Sentence {
                 let closes_first = frame.closing.clone().map(|closing| scope(eventually(up_to, closing)));
                 frame.at_starts(closes_first.map_or(state.clone(), |closes| Arc::new(Formula::Or(vec![state, closes]))))
             }
-            Pattern::SteadyState => frame.at_starts(frame.ahead(Bounds::NONE, None, &frame.throughout(Bounds::NONE, p))),
+            Pattern::SteadyState => {
+                frame.at_starts(frame.ahead(Bounds::NONE, None, &frame.throughout(Bounds::NONE, p)))
+            }
             Pattern::MinimumDuration => {
                 let staying = all([Some(p), frame.open.as_ref()]);
                 let rise = all([Some(&staying), Some(&previously(all([frame.inside.as_ref(), Some(&not(p))])))]);
@@ -221,7 +226,8 @@ impl Sentence {
             Pattern::Precedence => frame.whenever(Some(p), before(s)),
             Pattern::PrecedenceOneToMany => frame.whenever(Some(&frame.chain_ahead(s, &self.chain)), before(p)),
             Pattern::PrecedenceManyToOne => {
-                let step = |step: &Step| (later(step), all([step.without.as_ref().map(not).as_ref()]), step.event.clone());
+                let step =
+                    |step: &Step| (later(step), all([step.without.as_ref().map(not).as_ref()]), step.event.clone());
                 let (hold, steps) = (hold_back(&frame.unbroken, &self.without), self.chain.iter().map(step).collect());
                 frame.whenever(Some(p), extension(Extension::ChainBefore { bounds, hold, first: s.clone(), steps }))
             }

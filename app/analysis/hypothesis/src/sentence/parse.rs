@@ -28,9 +28,13 @@ type Fit<T = ()> = Result<T, Misfit>;
 impl Cursor<'_> {
     /// A whole sentence, up to the end of the text. `condition` reads what stands in braces.
     pub fn sentence(&mut self, condition: Condition<'_>) -> Result<Sentence, HypothesisError> {
-        if let Some(ahead) = (0..self.remaining()).find(|&ahead| self.sees(ahead, "with") && self.sees(ahead + 1, "a")) {
+        if let Some(ahead) = (0..self.remaining()).find(|&ahead| self.sees(ahead, "with") && self.sees(ahead + 1, "a"))
+        {
             self.position += ahead;
-            return Err(HypothesisError::at(&self.place(), "one recording cannot bear out a probability: leave it out"));
+            return Err(HypothesisError::at(
+                &self.place(),
+                "one recording cannot bear out a probability: leave it out",
+            ));
         }
         let scoped = self.first_fit(Scope::ALL, |cursor, scope| {
             let mut sentence = Sentence { scope, ..Sentence::default() };
@@ -171,7 +175,12 @@ impl Cursor<'_> {
                 return Err(HypothesisError::at(&self.place(), message).into());
             }
             self.words(joint)?;
-            chain.push(Step { event: self.slot(condition)?, bounds: self.bounds_in_words()?, without: self.without(condition)? });
+            let (event, start, bounds) = (self.slot(condition)?, self.place().start, self.bounds_in_words()?);
+            if bounds.upper.is_some_and(|upper| upper.is_zero()) {
+                let message = "each event of a chain is later than the one before, so this must be longer than zero";
+                return Err(HypothesisError::at(&self.place_from(start), message).into());
+            }
+            chain.push(Step { event, bounds, without: self.without(condition)? });
         }
         Ok(chain)
     }

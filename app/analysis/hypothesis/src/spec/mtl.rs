@@ -90,7 +90,8 @@ impl<'a> Reader<'a> {
             }
             _ => Err(cursor.expected("the name of a predicate or a measurement")),
         };
-        let measured = |(name, place): (String, _)| self.spec.measurement(&name).map_err(|why| HypothesisError::at(&place, why));
+        let measured =
+            |(name, place): (String, _)| self.spec.measurement(&name).map_err(|why| HypothesisError::at(&place, why));
         let (first, opening) = (name(cursor)?, cursor.place());
         if !cursor.eat("(") {
             return Ok(Arc::new(Formula::NonZero(measured(first)?)));

@@ -15,7 +15,9 @@ pub fn formula(sentence: &Sentence) -> Option<String> {
         Some(format!("({s} -> once{bounds} {p}) and not ((not {s}) since{overdue} {p})"))
     };
     let body = match (sentence.pattern, sentence.scope) {
-        (Pattern::Absence | Pattern::Universality, Scope::After) => format!("(once{bounds} {q}) -> ({wanted} since {q})"),
+        (Pattern::Absence | Pattern::Universality, Scope::After) => {
+            format!("(once{bounds} {q}) -> ({wanted} since {q})")
+        }
         (Pattern::Absence | Pattern::Universality, Scope::Before) => format!("{r} -> historically{bounds} {wanted}"),
         (Pattern::Absence | Pattern::Universality, Scope::Between) => at_end(format!("{wanted} since{bounds} {q}")),
         (Pattern::Recurrence, Scope::Globally) => format!("once{every} {p}"),

@@ -130,7 +130,10 @@ impl<'a> Cursor<'a> {
         parse: impl FnOnce(&mut Self) -> Result<T, HypothesisError>,
     ) -> Result<T, HypothesisError> {
         if self.depth == MAX_DEPTH {
-            return Err(HypothesisError::at(&self.place(), format!("this is nested more than {MAX_DEPTH} levels deep")));
+            return Err(HypothesisError::at(
+                &self.place(),
+                format!("this is nested more than {MAX_DEPTH} levels deep"),
+            ));
         }
         self.depth += 1;
         let parsed = parse(self);
@@ -162,7 +165,13 @@ impl<'a> Cursor<'a> {
             HypothesisError::at(&place, message)
         })?;
         let value = parsed.as_secs_f64();
-        self.literals.push(Literal { kind: LiteralKind::Duration, value, unit: String::new(), subject: String::new(), place });
+        self.literals.push(Literal {
+            kind: LiteralKind::Duration,
+            value,
+            unit: String::new(),
+            subject: String::new(),
+            place,
+        });
         Ok(parsed)
     }
 

@@ -7,7 +7,9 @@ use std::time::Duration;
 use shakedown_signals::{Unit, names, text};
 
 use super::{Cursor, FUNCTIONS, KEYWORDS, Literal, LiteralKind, Token};
-use crate::{Bounds, Comparison, Formula, Function, HypothesisError, Operand, Operator, Place, RunEvent, Tense, Term, Trend};
+use crate::{
+    Bounds, Comparison, Formula, Function, HypothesisError, Operand, Operator, Place, RunEvent, Tense, Term, Trend,
+};
 
 type Parsed<T> = Result<T, HypothesisError>;
 
@@ -122,7 +124,9 @@ impl Cursor<'_> {
         let (start, earlier_literals) = (self.place().start, self.literals.len());
         let left = self.sum()?;
         let left_place = self.place_from(start);
-        let Some(comparison) = Comparison::ALL.into_iter().find(|each| self.eat(each.symbol())) else { return Ok(left) };
+        let Some(comparison) = Comparison::ALL.into_iter().find(|each| self.eat(each.symbol())) else {
+            return Ok(left);
+        };
         let (left, right) = (left.term(&left_place)?, self.term_of(Self::sum)?);
         if Comparison::ALL.into_iter().any(|each| self.sees(0, each.symbol())) {
             return Err(HypothesisError::at(&self.place(), "comparisons do not chain: join two of them with `and`"));
@@ -202,7 +206,8 @@ impl Cursor<'_> {
         }
         let place = self.place_from(start);
         if !unit.is_empty() && Unit::from_symbol(&unit).is_none() {
-            let message = format!("{unit:?} is not a unit: use ms, s, min, %, /s, B, kB, MB, GB, KiB, MiB, GiB or cores");
+            let message =
+                format!("{unit:?} is not a unit: use ms, s, min, %, /s, B, kB, MB, GB, KiB, MiB, GiB or cores");
             return Err(HypothesisError::at(&place, message));
         }
         let size = digits.parse::<f64>().ok().filter(|size| size.is_finite());
@@ -251,6 +256,10 @@ impl Cursor<'_> {
         let window = self.duration()?;
         // A window is part of what is measured, not a bound that could be tightened.
         self.literals.pop();
-        if window.is_zero() { Err(HypothesisError::at(&place, "a window must be longer than zero")) } else { Ok(window) }
+        if window.is_zero() {
+            Err(HypothesisError::at(&place, "a window must be longer than zero"))
+        } else {
+            Ok(window)
+        }
     }
 }

@@ -29,7 +29,8 @@ pub struct Lane {
 impl Verification {
     /// Where the claim as a whole is met, violated or in doubt.
     pub fn strip(&self) -> Lane {
-        let mut truths = self.sites.iter().fold(Truths::constant(self.grid.len(), true), |all, site| all.and(&site.truths()));
+        let mut truths =
+            self.sites.iter().fold(Truths::constant(self.grid.len(), true), |all, site| all.and(&site.truths()));
         // What is in doubt for no sample in particular, such as a scope that never opened, must not look green.
         if self.verdict == Verdict::Inconclusive && truths.is_certain() {
             truths = Truths::constant(self.grid.len(), false).or_unknown();

@@ -71,7 +71,6 @@ fn collect(judged: &Judged, all: &mut Vec<Measured>) {
 
 /// What one `symbol` comes to in `unit`.
 fn scale(symbol: &str, unit: Option<Unit>) -> f64 {
-    Unit::from_symbol(symbol).map_or(1.0, |(written, factor)| {
-        written.convert(factor, unit.unwrap_or(Unit::Share)).unwrap_or(factor)
-    })
+    Unit::from_symbol(symbol)
+        .map_or(1.0, |(written, factor)| written.convert(factor, unit.unwrap_or(Unit::Share)).unwrap_or(factor))
 }

@@ -39,14 +39,15 @@ impl Site {
             (Formula::Implies(..), true) if x[0].truths.at(0) == Verdict::Holds => {
                 return Self::collect(&x[1], true, grid, sites);
             }
-            (Formula::Throughout(Tense::Future, bounds, _), true) | (Formula::Sometime(Tense::Future, bounds, _), false) => {
-                (&x[0], window(*bounds), true)
-            }
+            (Formula::Throughout(Tense::Future, bounds, _), true)
+            | (Formula::Sometime(Tense::Future, bounds, _), false) => (&x[0], window(*bounds), true),
             (Formula::Until(Tense::Future, bounds, ..), false) => {
                 let unbroken = x[0].truths.must.first(0..grid.len(), false).map_or(grid.len(), |broken| broken + 1);
                 (&x[1], window(*bounds).start..window(*bounds).end.min(unbroken), true)
             }
-            (formula, _) => (judged, 0..formula.windows().first().map_or(1, |bounds| window(*bounds).end.max(1)), false),
+            (formula, _) => {
+                (judged, 0..formula.windows().first().map_or(1, |bounds| window(*bounds).end.max(1)), false)
+            }
         };
         sites.push(Self { judged: judged.clone(), wanted, samples, is_invariant });
     }

@@ -49,7 +49,10 @@ impl Case {
             name: "fault".to_owned(),
             interval: Interval { start: time(start), end: time(end) },
         };
-        Recording { events: self.fault.map(fault).into_iter().collect(), ..Recording::of_series(self.kpis.iter().map(series).collect()) }
+        Recording {
+            events: self.fault.map(fault).into_iter().collect(),
+            ..Recording::of_series(self.kpis.iter().map(series).collect())
+        }
     }
 
     /// What came out, if it is not what was expected.
@@ -58,11 +61,13 @@ impl Case {
         match Claim::parse(&self.claim).and_then(|claim| verify(&claim, &self.recording(), &options)) {
             Err(error) => {
                 let culprit = error.place.clone().map(|place| self.claim[place].to_owned());
-                let is_expected = self.error.as_ref().is_some_and(|part| error.message.contains(part)) && culprit == self.at;
+                let is_expected =
+                    self.error.as_ref().is_some_and(|part| error.message.contains(part)) && culprit == self.at;
                 (!is_expected).then(|| format!("{error} at {culprit:?}"))
             }
             Ok(it) => {
-                let spans: Vec<_> = it.violations.iter().map(|it| [it.interval.start.seconds(), it.interval.end.seconds()]).collect();
+                let spans: Vec<_> =
+                    it.violations.iter().map(|it| [it.interval.start.seconds(), it.interval.end.seconds()]).collect();
                 let is_expected = self.verdict == Some(it.verdict)
                     && self.violations.as_ref().is_none_or(|expected| *expected == spans)
                     && self.reason.as_ref().is_none_or(|part| it.reason.contains(part))
@@ -89,7 +94,9 @@ fn every_case_gives_what_its_file_expects() {
 #[test]
 fn a_claim_past_a_limit_is_refused_and_one_at_the_limit_is_judged() {
     let recording = crate::traces::each_second(&[("a", &[1.0, 0.0])]);
-    for (opening, closing) in [("(", ")"), ("not ", ""), ("always ", ""), ("a until ", ""), ("a -> ", ""), ("abs(", ")")] {
+    for (opening, closing) in
+        [("(", ")"), ("not ", ""), ("always ", ""), ("a until ", ""), ("a -> ", ""), ("abs(", ")")]
+    {
         let nested = |depth: usize| Claim::parse(&format!("{}a{}", opening.repeat(depth), closing.repeat(depth)));
         assert!(verify(&nested(MAX_DEPTH).unwrap(), &recording, &Options::default()).is_ok());
         let error = nested(5_000).unwrap_err();

@@ -34,7 +34,8 @@ fn random_formula(random: &mut Pcg64, depth: u32) -> Operand {
 /// Uneven steps, missing values and gaps; the KPIs share their times or each has its own.
 fn random_recording(random: &mut Pcg64) -> Recording {
     let steps: &[i64] = [&[1][..], &[1, 1, 2, 3], &[1, 1, 1, 1, 1, 6, 150], &[2, 2, 2, 9]][random.random_range(0..4)];
-    let (count, are_apart, missing) = (random.random_range(1..14), random.random_bool(0.3), [0.0, 0.1][random.random_range(0..2)]);
+    let (count, are_apart, missing) =
+        (random.random_range(1..14), random.random_bool(0.3), [0.0, 0.1][random.random_range(0..2)]);
     let shared = random_seconds(random, count, steps);
     let kpi = |name| {
         let seconds = if are_apart { random_seconds(random, count, steps) } else { shared.clone() };
@@ -76,7 +77,6 @@ impl<'a> Table<'a> {
             seconds.sort_unstable();
             let gaps = seconds.windows(2).flat_map(|pair| (pair[0] + step..pair[1]).step_by(step as usize));
             let filled: Vec<i64> = gaps.filter(|&second| is_silent(second)).collect();
-            // Before a late start, the first three steps are not yet a gap.
             seconds.extend(filled);
         }
         seconds.sort_unstable();
@@ -95,7 +95,8 @@ impl<'a> Table<'a> {
 
     fn values(&self, formula: &Formula) -> Vec<Verdict> {
         let len = self.seconds.len();
-        let not = |values: Vec<Verdict>| values.into_iter().map(|it| [Holds, Inconclusive, Violated][it as usize]).collect();
+        let not =
+            |values: Vec<Verdict>| values.into_iter().map(|it| [Holds, Inconclusive, Violated][it as usize]).collect();
         let pairwise = |x: Vec<Verdict>, y: Vec<Verdict>, join: fn(Verdict, Verdict) -> Verdict| {
             x.into_iter().zip(y).map(|(x, y)| join(x, y)).collect()
         };
@@ -115,7 +116,9 @@ impl<'a> Table<'a> {
             Formula::Neighbour(Tense::Past, x) => [Violated].into_iter().chain(self.values(x)).take(len).collect(),
             Formula::Neighbour(Tense::Future, x) => self.values(x).into_iter().skip(1).chain([Inconclusive]).collect(),
             Formula::Sometime(tense, bounds, x) => self.until(*tense, *bounds, &vec![Holds; len], &self.values(x)),
-            Formula::Throughout(tense, bounds, x) => not(self.until(*tense, *bounds, &vec![Holds; len], &not(self.values(x)))),
+            Formula::Throughout(tense, bounds, x) => {
+                not(self.until(*tense, *bounds, &vec![Holds; len], &not(self.values(x))))
+            }
             Formula::Until(tense, bounds, x, y) => self.until(*tense, *bounds, &self.values(x), &self.values(y)),
             other => unreachable!("{other} is never drawn"),
         }
@@ -132,7 +135,8 @@ impl<'a> Table<'a> {
                 }
                 so_far = so_far.min(x[j]);
             }
-            let is_cut_off = tense == Tense::Future && bounds.upper.is_some_and(|far| t[i] + far.as_secs() as i64 > t[len - 1]);
+            let is_cut_off =
+                tense == Tense::Future && bounds.upper.is_some_and(|far| t[i] + far.as_secs() as i64 > t[len - 1]);
             if is_cut_off { best.max(so_far.min(Inconclusive)) } else { best }
         };
         (0..len).map(at).collect()
@@ -155,7 +159,8 @@ fn the_monitor_agrees_with_the_definitions_at_every_sample() {
         seen[expected[0] as usize] += 1;
 
         // Under `always`, the strip is the formula's own value. The middle of a very long gap is left out of it.
-        let everywhere = verify(&Claim::parse(&format!("always ({formula})")).unwrap(), &recording, &Options::default()).unwrap();
+        let everywhere =
+            verify(&Claim::parse(&format!("always ({formula})")).unwrap(), &recording, &Options::default()).unwrap();
         for (time, value) in everywhere.times().iter().zip(everywhere.strip().values()) {
             let sample = table.seconds.binary_search(&(time.seconds() as i64)).unwrap();
             assert_eq!(value, expected[sample], "{formula} at {time} on {recording:?}");
@@ -183,7 +188,8 @@ fn a_verdict_reached_during_a_run_is_never_overturned() {
         let claim = Claim::parse(&formula.to_string()).unwrap();
         let in_the_end = verify(&claim, &recording, &finished).unwrap().verdict;
         for second in NAMES.iter().flat_map(|name| seconds_of(&recording, name)).step_by(2) {
-            let so_far = verify(&claim, &prefix(&recording, second), &Options { is_unfinished: true, ..finished }).unwrap();
+            let so_far =
+                verify(&claim, &prefix(&recording, second), &Options { is_unfinished: true, ..finished }).unwrap();
             if so_far.verdict != Inconclusive {
                 early += 1;
                 assert_eq!(so_far.verdict, in_the_end, "{formula} after {second}s of {recording:?}");

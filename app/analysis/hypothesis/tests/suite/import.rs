@@ -32,7 +32,10 @@ fn formulas_keep_the_precedence_and_direction_of_their_format() {
     ] {
         assert_eq!(import("mtl", theirs, "").unwrap().claim, ours);
     }
-    assert_eq!(import("mtl", "always(a) since[0,1] b", "future-mtl = 'true'").unwrap().claim, "(always a) until[0s,5s] b");
+    assert_eq!(
+        import("mtl", "always(a) since[0,1] b", "future-mtl = 'true'").unwrap().claim,
+        "(always a) until[0s,5s] b"
+    );
 }
 
 #[test]

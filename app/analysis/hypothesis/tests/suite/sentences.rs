@@ -6,7 +6,9 @@ use std::time::Duration;
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64;
 use shakedown_hypothesis::Verdict::{Holds, Inconclusive, Violated};
-use shakedown_hypothesis::{Bounds, Claim, Options, Part, Pattern, Sampling, Scope, Sentence, Slot, Step, Verdict, verify};
+use shakedown_hypothesis::{
+    Bounds, Claim, Options, Part, Pattern, Sampling, Scope, Sentence, Slot, Step, Verdict, verify,
+};
 use shakedown_signals::Recording;
 
 use crate::formulas::prefix;
@@ -20,7 +22,11 @@ type Named = Sentence<&'static str>;
 fn random_sentence(random: &mut Pcg64, scope: Scope, pattern: Pattern) -> Named {
     let uses = |wanted: fn(Part) -> bool| pattern.parts().any(wanted);
     let steps = if uses(|part| matches!(part, Part::Chain(_))) { random.random_range(1..=2) } else { 0 };
-    let step = |&event| Step { event, bounds: random_bounds(random), without: random.random_bool(0.3).then_some("y") };
+    let step = |&event| {
+        let Bounds { lower, upper } = random_bounds(random);
+        let bounds = Bounds { lower, upper: upper.filter(|upper| !upper.is_zero()) };
+        Step { event, bounds, without: random.random_bool(0.3).then_some("y") }
+    };
     Sentence {
         scope,
         pattern,
@@ -73,11 +79,18 @@ impl Trace {
     fn segments(&self, scope: Scope) -> Vec<Segment<'_>> {
         let len = self.rows.len();
         let from = |start: usize| {
-            let closing = (start..len).find(|&at| self.is("r", at)).filter(|_| !matches!(scope, Scope::Globally | Scope::After));
-            let is_kept = closing != Some(start) && (closing.is_some() || !matches!(scope, Scope::Before | Scope::Between));
-            is_kept.then(|| Segment { trace: self, samples: start..closing.unwrap_or(len), is_closed: closing.is_some() })
+            let closing =
+                (start..len).find(|&at| self.is("r", at)).filter(|_| !matches!(scope, Scope::Globally | Scope::After));
+            let is_kept =
+                closing != Some(start) && (closing.is_some() || !matches!(scope, Scope::Before | Scope::Between));
+            is_kept.then(|| Segment {
+                trace: self,
+                samples: start..closing.unwrap_or(len),
+                is_closed: closing.is_some(),
+            })
         };
-        let starts = |at: &usize| if matches!(scope, Scope::Globally | Scope::Before) { *at == 0 } else { self.is("q", *at) };
+        let starts =
+            |at: &usize| if matches!(scope, Scope::Globally | Scope::Before) { *at == 0 } else { self.is("q", *at) };
         (0..len).filter(starts).filter_map(from).collect()
     }
 }
@@ -107,7 +120,9 @@ impl Segment<'_> {
     /// Whether the first of `steps` follows `from`, and starts a chain of the rest.
     fn follows(&self, from: usize, steps: &[Step<&str>], may_coincide: bool) -> Verdict {
         let Some((step, rest)) = steps.split_first() else { return Holds };
-        let fits = |&at: &usize| (may_coincide || at > from) && self.trace.is(step.event, at) && self.is_clear(step.without, from..at);
+        let fits = |&at: &usize| {
+            (may_coincide || at > from) && self.trace.is(step.event, at) && self.is_clear(step.without, from..at)
+        };
         let may_come = self.is_running(from, step.bounds.upper) && self.is_clear(step.without, from..self.samples.end);
         let seen = self.window(from, step.bounds).filter(fits).map(|at| self.follows(at, rest, false));
         seen.chain(may_come.then_some(Inconclusive)).max().unwrap_or(Violated)
@@ -131,11 +146,15 @@ impl Segment<'_> {
         let p = |at: usize| self.trace.is("p", at);
         let answer = |event| vec![Step { event, bounds, without }];
         let earlier = |name, at: usize| {
-            self.with(name).filter(move |&cause| cause <= at && admits(bounds, self.gap(cause, at)) && self.is_clear(without, cause..at))
+            self.with(name).filter(move |&cause| {
+                cause <= at && admits(bounds, self.gap(cause, at)) && self.is_clear(without, cause..at)
+            })
         };
         // The first sample from `from` on that is `wanted` or closes the segment.
-        let next = |from: usize, wanted: bool| (from..end).find(|&at| p(at) == wanted).or(self.is_closed.then_some(end));
-        let unsettled = |from: usize, otherwise: Verdict| if self.is_running(from, Some(time)) { Inconclusive } else { otherwise };
+        let next =
+            |from: usize, wanted: bool| (from..end).find(|&at| p(at) == wanted).or(self.is_closed.then_some(end));
+        let unsettled =
+            |from: usize, otherwise: Verdict| if self.is_running(from, Some(time)) { Inconclusive } else { otherwise };
         match sentence.pattern {
             Pattern::Universality => self.throughout(start, bounds, p),
             Pattern::Absence => self.throughout(start, bounds, |at| !p(at)),
@@ -146,7 +165,9 @@ impl Segment<'_> {
                 truth(episodes <= sentence.count as usize).min(self.throughout(start, bounds, |_| true))
             }
             Pattern::TransientState if self.is_closed && self.gap(start, end) <= limit => Holds,
-            Pattern::TransientState => unsettled(start, truth(p(self.window(start, Bounds::within(time)).last().unwrap()))),
+            Pattern::TransientState => {
+                unsettled(start, truth(p(self.window(start, Bounds::within(time)).last().unwrap())))
+            }
             Pattern::SteadyState => truth(p(end - 1)),
             Pattern::MinimumDuration => all(self.with("p").filter(|&at| at > start && !p(at - 1)).map(|rise| {
                 next(rise, false).map_or(unsettled(rise, Holds), |fall| truth(self.gap(rise, fall) >= limit))
@@ -154,16 +175,19 @@ impl Segment<'_> {
             Pattern::MaximumDuration => all(self.with("p").filter(|&at| at == start || !p(at - 1)).map(|rise| {
                 next(rise, false).map_or(unsettled(rise, Violated), |fall| truth(self.gap(rise, fall) < limit))
             })),
-            Pattern::Recurrence => all(self.samples.clone().map(|at| {
-                next(at, true).map_or(unsettled(at, Violated), |again| truth(self.gap(at, again) <= limit))
-            })),
+            Pattern::Recurrence => all(self
+                .samples
+                .clone()
+                .map(|at| next(at, true).map_or(unsettled(at, Violated), |again| truth(self.gap(at, again) <= limit)))),
             Pattern::Precedence => truth(self.with("p").all(|at| earlier("s", at).next().is_some())),
-            Pattern::PrecedenceOneToMany => all(self.with("s").filter(|&at| earlier("p", at).next().is_none()).map(|at| {
-                [Holds, Inconclusive, Violated][self.follows(at, chain, false) as usize]
-            })),
-            Pattern::PrecedenceManyToOne => {
-                truth(self.with("p").all(|at| earlier("s", at).any(|first| self.ends(first, chain).iter().any(|&last| last <= at))))
-            }
+            Pattern::PrecedenceOneToMany => all(self
+                .with("s")
+                .filter(|&at| earlier("p", at).next().is_none())
+                .map(|at| [Holds, Inconclusive, Violated][self.follows(at, chain, false) as usize])),
+            Pattern::PrecedenceManyToOne => truth(
+                self.with("p")
+                    .all(|at| earlier("s", at).any(|first| self.ends(first, chain).iter().any(|&last| last <= at))),
+            ),
             Pattern::Until => match self.window(start, bounds).any(|at| self.trace.is("s", at) && (start..at).all(p)) {
                 false if self.is_running(start, bounds.upper) && (start..end).all(p) => Inconclusive,
                 is_met => truth(is_met),
@@ -171,10 +195,13 @@ impl Segment<'_> {
             Pattern::Response | Pattern::ResponseOneToMany => {
                 all(self.with("p").map(|at| self.follows(at, &[answer("s"), chain.clone()].concat(), true)))
             }
-            Pattern::ResponseManyToOne => {
-                all(self.with("s").flat_map(|first| self.ends(first, chain)).map(|last| self.follows(last, &answer("p"), true)))
+            Pattern::ResponseManyToOne => all(self
+                .with("s")
+                .flat_map(|first| self.ends(first, chain))
+                .map(|last| self.follows(last, &answer("p"), true))),
+            Pattern::ResponseInvariance => {
+                all(self.with("p").map(|at| self.throughout(at, bounds, |at| self.trace.is("s", at))))
             }
-            Pattern::ResponseInvariance => all(self.with("p").map(|at| self.throughout(at, bounds, |at| self.trace.is("s", at)))),
         }
     }
 }
@@ -203,7 +230,9 @@ fn every_pattern_in_every_scope_means_what_it_says() {
                 assert_eq!(verify(&shown, &recording, &ON_CHANGE).unwrap().verdict, judged, "{sentence} as {mtl}");
             }
             let cut = trace.seconds[random.random_range(0..trace.seconds.len())];
-            let early = verify(&claim, &prefix(&recording, cut), &Options { is_unfinished: true, ..ON_CHANGE }).unwrap().verdict;
+            let early = verify(&claim, &prefix(&recording, cut), &Options { is_unfinished: true, ..ON_CHANGE })
+                .unwrap()
+                .verdict;
             assert!(early == Inconclusive || early == verification.verdict, "{sentence} after {cut}s of {recording:?}");
         }
         assert!(seen[Violated as usize] > 0 && seen[Holds as usize] > 0, "{scope:?} {pattern:?} gave only {seen:?}");

@@ -8,7 +8,8 @@ use shakedown_hypothesis::Bounds;
 use shakedown_signals::{Recording, Series, Time, Times};
 
 pub fn series(name: &str, seconds: &[i64], values: &[f64]) -> Series {
-    Series::new(name, Times::new(seconds.iter().copied().map(Time::from_secs).collect()).unwrap(), values.to_vec()).unwrap()
+    Series::new(name, Times::new(seconds.iter().copied().map(Time::from_secs).collect()).unwrap(), values.to_vec())
+        .unwrap()
 }
 
 /// KPIs that are sampled once a second from zero on.
@@ -33,5 +34,7 @@ pub fn random_bounds(random: &mut Pcg64) -> Bounds {
 }
 
 pub fn admits(bounds: Bounds, seconds: i64) -> bool {
-    u64::try_from(seconds).map(Duration::from_secs).is_ok_and(|far| far >= bounds.lower && bounds.upper.is_none_or(|upper| far <= upper))
+    u64::try_from(seconds)
+        .map(Duration::from_secs)
+        .is_ok_and(|far| far >= bounds.lower && bounds.upper.is_none_or(|upper| far <= upper))
 }

@@ -12,7 +12,10 @@ fn runs() -> [Recording; 2] {
         events: vec![Event { kind: EventKind::Fault, name: "delay".to_owned(), interval: fault }],
         ..each_second(&[("latency", latency)])
     };
-    [run(&[80.0, 90.0, 85.0, 400.0, 612.3, 90.0, 80.0, 80.0, 80.0]), run(&[80.0, 70.0, 85.0, 300.0, 500.0, 450.0, 300.0, 80.0, 80.0])]
+    [
+        run(&[80.0, 90.0, 85.0, 400.0, 612.3, 90.0, 80.0, 80.0, 80.0]),
+        run(&[80.0, 70.0, 85.0, 300.0, 500.0, 450.0, 300.0, 80.0, 80.0]),
+    ]
 }
 
 fn tightest(text: &str, knob: usize) -> Result<String, String> {
@@ -27,7 +30,9 @@ fn the_tightest_bound_is_what_the_worst_run_needs_from_either_side() {
         assert_eq!(tightest(&format!("always latency < {start}"), 0).unwrap(), "always latency < 613");
     }
     assert_eq!(tightest("always latency >= 5", 0).unwrap(), "always latency >= 70");
-    let recovers = |limit, deadline| format!("Globally, if {{latency > {limit}}} then in response {{latency <= {limit}}} within {deadline}.");
+    let recovers = |limit, deadline| {
+        format!("Globally, if {{latency > {limit}}} then in response {{latency <= {limit}}} within {deadline}.")
+    };
     for deadline in ["1s", "30s"] {
         assert_eq!(tightest(&recovers(250, deadline), 1).unwrap(), recovers(250, "4s"));
     }

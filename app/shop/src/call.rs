@@ -169,7 +169,8 @@ impl Handling<'_> {
             return Err(Failure::Overloaded);
         }
         let queued = clock.now();
-        let worker = tokio::time::timeout_at(clock.instant(self.request.deadline), self.instance.workers.acquire()).await;
+        let worker =
+            tokio::time::timeout_at(clock.instant(self.request.deadline), self.instance.workers.acquire()).await;
         self.system.telemetry.borrow_mut().count_waiting(self.service, clock.now() - queued);
         let _worker = worker.map_err(|_| Failure::Timeout)?;
         self.instance.open_session(clock.now());
@@ -186,7 +187,8 @@ impl Handling<'_> {
     /// Uses the processor and then the disk, for about these times if nothing is in the way.
     pub async fn work(&self, processor: f64, disk: f64) -> Outcome {
         let (system, instance, deadline) = (self.system, self.instance, self.request.deadline);
-        let (pool, budget, now) = (&system.pools[self.service], &system.config.budgets[self.service], system.clock.now());
+        let (pool, budget, now) =
+            (&system.pools[self.service], &system.config.budgets[self.service], system.clock.now());
         let full = (instance.memory(now) + self.fault(FaultKind::Memory)) / budget.memory_limit;
         if full >= 1.0 && instance.down_since(now).is_none() {
             self.log(Level::Error, "out of memory, restarting");
@@ -204,7 +206,8 @@ impl Handling<'_> {
             return Ok(());
         }
         let now = system.clock.now();
-        let Turn { start, end } = instance.use_disk(now, deadline, pool.vary(disk), 1.0 - self.fault(FaultKind::DiskIo));
+        let Turn { start, end } =
+            instance.use_disk(now, deadline, pool.vary(disk), 1.0 - self.fault(FaultKind::DiskIo));
         system.telemetry.borrow_mut().count_waiting(self.service, start.min(deadline) - now);
         wait(system, end, deadline).await
     }

@@ -67,7 +67,9 @@ impl Change {
         Self {
             code: "B4",
             title: "The database keeps more in memory, with ample room left",
-            edit: |config, size| config.budgets[Service::Database].memory_at_rest += 800.0 * (1.0 - 0.25_f64.powf(size)),
+            edit: |config, size| {
+                config.budgets[Service::Database].memory_at_rest += 800.0 * (1.0 - 0.25_f64.powf(size))
+            },
         },
         Self { code: "B5", title: "Work moves from checkout to shipping", edit: move_work },
     ];

@@ -9,6 +9,8 @@ use crate::config::Service;
 const CACHE_MISSES: f64 = 0.2;
 /// Milliseconds until a call to an address where nothing listens is given up.
 const DEAD_ADDRESS: f64 = 400.0;
+/// Milliseconds of processor time that signing a new token takes.
+const SIGNING: f64 = 12.0;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Operation {
@@ -104,6 +106,7 @@ pub async fn renew_session(this: &Handling<'_>) -> Outcome {
     } else {
         this.call(Service::Database, Operation::RenewSession).await?;
     }
+    this.work(SIGNING, 0.0).await?;
     if this.chance(config.renewals_stale) {
         // Only the deadline ends this.
         loop {

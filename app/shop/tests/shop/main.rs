@@ -1,0 +1,6 @@
+//! The shop, driven through the traits of a target.
+
+mod changes;
+mod faults;
+mod runs;
+mod telemetry;

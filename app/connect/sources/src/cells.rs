@@ -1,11 +1,16 @@
 //! The value in one cell of a KPI table.
 
+use std::net::Ipv4Addr;
+
 use shakedown_signals::Unit;
 
 use crate::error::quoted;
 
 /// What exporters and people write for "no value".
-const MISSING: [&str; 12] = ["", "-", "–", "—", "na", "n/a", "#n/a", "nan", "null", "none", "undefined", "no data"];
+const MISSING: [&str; 13] =
+    ["", "-", "–", "—", "na", "n/a", "#n/a", "#div/0!", "nan", "null", "none", "undefined", "no data"];
+/// Truth values. A spreadsheet saves them in its user's language.
+const FLAGS: [[&str; 2]; 4] = [["false", "true"], ["no", "yes"], ["falsch", "wahr"], ["faux", "vrai"]];
 /// What stands between thousands, besides a point or a comma.
 const SPACERS: [char; 5] = [' ', '\u{a0}', '\u{202f}', '\'', '’'];
 
@@ -14,6 +19,10 @@ const SPACERS: [char; 5] = [' ', '\u{a0}', '\u{202f}', '\'', '’'];
 pub enum DecimalMark {
     Point,
     Comma,
+    /// No cell of the file proves either. A point is then decimal, unless it may also stand between thousands.
+    Unproven {
+        points_may_group: bool,
+    },
 }
 
 /// A cell's value, NaN if it has none, and the unit written after it.
@@ -24,57 +33,67 @@ pub fn is_missing(cell: &str) -> bool {
 }
 
 pub fn boolean(cell: &str) -> Option<bool> {
-    [false, true].into_iter().find(|&flag| cell.eq_ignore_ascii_case(if flag { "true" } else { "false" }))
+    FLAGS.iter().find_map(|pair| pair.iter().position(|word| word.eq_ignore_ascii_case(cell))).map(|flag| flag == 1)
 }
 
 /// Whether the cell holds a value in any spelling.
 pub fn is_value(cell: &str) -> bool {
-    [DecimalMark::Point, DecimalMark::Comma].into_iter().any(|mark| value(cell, Some(mark)).is_ok())
+    [DecimalMark::Point, DecimalMark::Comma].into_iter().any(|mark| with_mark(cell, mark).is_some())
 }
 
 /// The decimal mark that a cell proves: `12,5` and `1.234.567` prove the comma, whereas `1,234` proves nothing.
 pub fn proven_mark(cell: &str) -> Option<DecimalMark> {
-    if !cell.contains(['.', ',']) {
+    if !cell.contains(['.', ',']) || cell.parse::<Ipv4Addr>().is_ok() {
         return None;
     }
-    match (value(cell, Some(DecimalMark::Point)), value(cell, Some(DecimalMark::Comma))) {
-        (Ok(_), Err(_)) => Some(DecimalMark::Point),
-        (Err(_), Ok(_)) => Some(DecimalMark::Comma),
+    match (with_mark(cell, DecimalMark::Point), with_mark(cell, DecimalMark::Comma)) {
+        (Some(_), None) => Some(DecimalMark::Point),
+        (None, Some(_)) => Some(DecimalMark::Comma),
         _ => None,
     }
 }
 
-/// Reads a trimmed cell. `mark` is the one that the file uses, if any cell proves it.
-pub fn value(cell: &str, mark: Option<DecimalMark>) -> Result<Value, String> {
-    if mark != Some(DecimalMark::Comma)
+/// Reads a trimmed cell of a file that uses `mark`.
+pub fn value(cell: &str, mark: DecimalMark) -> Result<Value, String> {
+    let in_doubt = match mark {
+        DecimalMark::Unproven { points_may_group } => cell.contains(',') || points_may_group && cell.contains('.'),
+        _ => false,
+    };
+    let cause = match with_mark(cell, mark) {
+        Some(value) if !in_doubt => return Ok(value),
+        Some(_) => {
+            "could be a decimal or have a thousands separator: save the file with commas between the cells, decimal \
+             points and no thousands separators"
+        }
+        None if is_value(cell) => "has another decimal mark than the cells before it: use one throughout",
+        None => "is not a number",
+    };
+    Err(format!("{} {cause}", quoted(cell)))
+}
+
+fn with_mark(cell: &str, mark: DecimalMark) -> Option<Value> {
+    if (mark != DecimalMark::Comma || !cell.contains('.'))
         && let Ok(number) = cell.parse()
     {
-        return Ok((number, None));
+        return Some((number, None));
     }
     if is_missing(cell) {
-        return Ok((f64::NAN, None));
+        return Some((f64::NAN, None));
     }
     if let Some(flag) = boolean(cell) {
-        return Ok((f64::from(u8::from(flag)), None));
+        return Some((f64::from(u8::from(flag)), None));
     }
-    let digits_end = cell.rfind(|c: char| c.is_ascii_digit()).map_or(cell.len(), |last| last + 1);
-    let (digits, symbol) = cell.split_at(digits_end);
-    let unit = Unit::from_symbol(symbol.trim());
-    let number = plain_digits(digits, mark).and_then(|digits| digits.parse::<f64>().ok());
-    match number.filter(|_| symbol.is_empty() || unit.is_some()) {
-        Some(_) if mark.is_none() && digits.contains(',') => Err(format!(
-            "{} could be a decimal or have a thousands separator: save the file without thousands separators and \
-             with decimal points",
-            quoted(cell)
-        )),
-        Some(number) => Ok(unit.map_or((number, None), |(unit, factor)| (number * factor, Some(unit)))),
-        None => Err(format!("{} is not a number", quoted(cell))),
+    let (digits, symbol) = cell.split_at(cell.rfind(|c: char| c.is_ascii_digit())? + 1);
+    let number: f64 = plain_digits(digits, mark)?.parse().ok()?;
+    if symbol.is_empty() {
+        return Some((number, None));
     }
+    Unit::from_symbol(symbol.trim()).map(|(unit, factor)| (number * factor, Some(unit)))
 }
 
 /// A number's text with a decimal point and no thousands separators; `None` if those do not stand by threes.
-pub fn plain_digits(text: &str, mark: Option<DecimalMark>) -> Option<String> {
-    let (decimal, thousands) = if mark == Some(DecimalMark::Comma) { (',', '.') } else { ('.', ',') };
+pub fn plain_digits(text: &str, mark: DecimalMark) -> Option<String> {
+    let (decimal, thousands) = if mark == DecimalMark::Comma { (',', '.') } else { ('.', ',') };
     let (sign, text) = text.strip_prefix(['-', '−']).map_or(("", text), |rest| ("-", rest));
     let (whole, fraction) = text.split_once(decimal).map_or((text, None), |(whole, rest)| (whole, Some(rest)));
     let mut groups = whole.split(|c| c == thousands || SPACERS.contains(&c));
@@ -92,7 +111,7 @@ pub fn plain_digits(text: &str, mark: Option<DecimalMark>) -> Option<String> {
 
 #[cfg(test)]
 mod tests {
-    use super::DecimalMark::{Comma, Point};
+    use super::DecimalMark::{Comma, Point, Unproven};
     use super::*;
 
     #[test]
@@ -102,14 +121,22 @@ mod tests {
     }
 
     #[test]
-    fn an_ambiguous_comma_is_refused_until_the_file_settles_it() {
-        assert!(value("1,234", None).unwrap_err().contains("thousands separator"));
-        assert_eq!([value("1,234", Some(Point)), value("1,234", Some(Comma))], [Ok((1234.0, None)), Ok((1.234, None))]);
+    fn an_address_is_no_proof_of_thousands() {
+        assert_eq!(proven_mark("192.168.100.101"), None);
+    }
+
+    #[test]
+    fn an_ambiguous_mark_is_refused_until_the_file_settles_it() {
+        let unproven = |cell, points_may_group| value(cell, Unproven { points_may_group });
+        assert!(unproven("1,234", false).unwrap_err().contains("thousands separator"));
+        assert!(unproven("1.234", true).unwrap_err().contains("thousands separator"));
+        assert_eq!(unproven("1.234", false), Ok((1.234, None)));
+        assert_eq!([value("1,234", Point), value("1,234", Comma)], [Ok((1234.0, None)), Ok((1.234, None))]);
     }
 
     #[test]
     fn a_unit_after_the_number_is_kept() {
-        assert_eq!(value("−1.5 min", None), Ok((-90.0, Some(Unit::Seconds))));
-        assert_eq!(value("12 apples", None), Err(r#""12 apples" is not a number"#.to_owned()));
+        assert_eq!(value("−1.5 min", Point), Ok((-90.0, Some(Unit::Seconds))));
+        assert_eq!(value("12 apples", Point), Err(r#""12 apples" is not a number"#.to_owned()));
     }
 }

@@ -6,7 +6,7 @@ use jiff::fmt::strtime;
 use jiff::tz::Offset;
 use shakedown_signals::{Time, names, scaled_decimal};
 
-use crate::cells::{DecimalMark, plain_digits};
+use crate::cells::{self, DecimalMark, plain_digits};
 use crate::error::quoted;
 
 /// Spellings of a date that is not ISO 8601. Only those with slashes or dashes can be mistaken for each other.
@@ -30,6 +30,18 @@ const DATES: [&str; 15] = [
 const CLOCKS: [&str; 7] =
     [" %H:%M:%S%.f", " %H:%M", "", " %I:%M:%S%.f %p", " %I:%M %p", " %H:%M:%S%.f %z", " %H:%M:%S%.f %:z"];
 const HALF_DAY: i64 = 43_200_000_000_000;
+const SCALES: [(&[&str], Scale); 6] = [
+    (&["h", "hours"], (3_600, 9)),
+    (&["min", "mins", "minutes"], (60, 9)),
+    (&["s", "sec", "secs", "second", "seconds"], (1, 9)),
+    (&["ms", "millis", "milliseconds"], (1, 6)),
+    (&["us", "µs", "micros", "microseconds"], (1, 3)),
+    (&["ns", "nanos", "nanoseconds"], (1, 0)),
+];
+pub const MISSING: &str = "the time is missing";
+
+/// A unit of time in nanoseconds, as a factor and a power of ten.
+type Scale = (i64, u32);
 
 /// The position of the cell at fault, and what is wrong with it.
 pub type BadCell = (usize, String);
@@ -42,22 +54,30 @@ pub fn is_date(cell: &str) -> bool {
 }
 
 /// Reads the trimmed cells of the column `name`. Dates without a zone are UTC.
-pub fn read_times(name: &str, cells: &[&str], mark: Option<DecimalMark>) -> Result<Vec<Time>, BadCell> {
+pub fn read_times(name: &str, cells: &[&str], mark: DecimalMark) -> Result<Vec<Time>, BadCell> {
     let Some(&first) = cells.first() else { return Ok(Vec::new()) };
     let number = |cell: &str, power| match mark {
-        Some(DecimalMark::Comma) => scaled_decimal(&plain_digits(cell, mark)?, power),
+        DecimalMark::Comma => scaled_decimal(&plain_digits(cell, mark)?, power),
         _ => scaled_decimal(cell, power).or_else(|| scaled_decimal(&plain_digits(cell, mark)?, power)),
     };
     if let Some(size) = number(first, 0) {
-        let power = nanos_power(name, size);
-        let times = read_each(cells, |cell| number(cell, power as i32))?;
-        if stated_power(name).is_none() && are_day_numbers(&times) {
+        if matches!(mark, DecimalMark::Unproven { .. }) {
+            let is_settled = |(row, cell): (usize, &&str)| match number(cell, 0) {
+                Some(_) => cells::value(cell, mark).map(drop).map_err(|cause| (row, cause)),
+                None => Ok(()),
+            };
+            cells.iter().enumerate().try_for_each(is_settled)?;
+        }
+        let (factor, power) = scale(name, size);
+        let times = read_each(cells, |cell| number(cell, power as i32)?.checked_mul(factor))?;
+        if stated_scale(name).is_none() && are_day_numbers(&times) {
             let fix = "format the column as dates before saving, or name it time_s if it does hold seconds";
             return Err((0, format!("{} looks like a spreadsheet's day number: {fix}", quoted(first))));
         }
         Ok(times)
     } else if iso(first).is_some() {
-        read_each(cells, iso)
+        // A spreadsheet goes on from 23:59 with 0:00, which ISO 8601 does not allow.
+        read_each(cells, |cell| iso(cell).or_else(|| spelt(cell, DATES[0])))
     } else if time_of_day(first).is_some() {
         read_each(cells, time_of_day).map(carry_past_midnight)
     } else {
@@ -65,38 +85,34 @@ pub fn read_times(name: &str, cells: &[&str], mark: Option<DecimalMark>) -> Resu
     }
 }
 
-/// Reads a column of whole numbers, given in pieces; `None` if one is too large.
-pub fn from_integers(name: &str, pieces: &[&[i64]]) -> Option<Vec<Time>> {
-    let scale = 10_i64.pow(nanos_power(name, pieces.iter().find_map(|piece| piece.first().copied()).unwrap_or(0)));
-    let mut times = Vec::with_capacity(pieces.iter().map(|piece| piece.len()).sum());
-    let mut fits = true;
-    for piece in pieces {
-        times.extend(piece.iter().map(|number| {
-            let (nanos, overflowed) = number.overflowing_mul(scale);
-            fits &= !overflowed;
-            Time::from_nanos(nanos)
-        }));
+/// Reads a column of whole numbers, in the memory that they take.
+pub fn from_integers(name: &str, numbers: Vec<i64>) -> Result<Vec<Time>, BadCell> {
+    let (factor, power) = scale(name, numbers.first().copied().unwrap_or(0));
+    let nanos = factor * 10_i64.pow(power);
+    let largest = (i64::MAX / nanos).unsigned_abs();
+    match numbers.iter().position(|number| number.unsigned_abs() > largest) {
+        Some(row) => Err((row, format!("{} is too large for a time", numbers[row]))),
+        None => Ok(numbers.into_iter().map(|number| Time::from_nanos(number * nanos)).collect()),
     }
-    fits.then_some(times)
 }
 
-/// The power of ten that turns the column's numbers into nanoseconds: by its name, or by the size of Unix times.
-fn nanos_power(name: &str, first: i64) -> u32 {
-    stated_power(name).unwrap_or(match first.unsigned_abs() {
+/// The unit of the column's numbers: by its name, or by the size of Unix times.
+fn scale(name: &str, first: i64) -> Scale {
+    let by_size = match first.unsigned_abs() {
         ..100_000_000_000 => 9,
         100_000_000_000..100_000_000_000_000 => 6,
         100_000_000_000_000..100_000_000_000_000_000 => 3,
         _ => 0,
-    })
+    };
+    stated_scale(name).map_or((1, by_size), |(_, scale)| scale)
 }
 
-pub fn stated_power(name: &str) -> Option<u32> {
-    names::words(name).iter().find_map(|word| match word.as_str() {
-        "s" | "sec" | "secs" | "second" | "seconds" => Some(9),
-        "ms" | "millis" | "milliseconds" => Some(6),
-        "us" | "µs" | "micros" | "microseconds" => Some(3),
-        "ns" | "nanos" | "nanoseconds" => Some(0),
-        _ => None,
+/// The word of a column's name that states a unit of time, and that unit.
+pub fn stated_scale(name: &str) -> Option<(&'static str, Scale)> {
+    // `time_min` may well be the least of some times.
+    let states = |word: &str| word != "min" || name.contains(['(', '[']);
+    names::words(name).iter().filter(|word| states(word)).find_map(|word| {
+        SCALES.iter().find_map(|(words, scale)| Some((*words.iter().find(|known| *known == word)?, *scale)))
     })
 }
 
@@ -110,11 +126,15 @@ fn are_day_numbers(times: &[Time]) -> bool {
 
 fn read_each(cells: &[&str], read: impl Fn(&str) -> Option<i64>) -> Result<Vec<Time>, BadCell> {
     let refuse = |row: usize| match (row, cells[row]) {
-        (_, "") => (row, "the time is missing".to_owned()),
+        (_, "") => (row, MISSING.to_owned()),
         (0, cell) => (row, format!("{} is not a time: write seconds, or dates like 2024-05-17 09:30:00", quoted(cell))),
         (_, cell) => (row, format!("{} is not a time like the first, {}", quoted(cell), quoted(cells[0]))),
     };
-    cells.iter().enumerate().map(|(row, cell)| read(cell).map(Time::from_nanos).ok_or_else(|| refuse(row))).collect()
+    let mut times = Vec::with_capacity(cells.len());
+    for (row, cell) in cells.iter().enumerate() {
+        times.push(Time::from_nanos(read(cell).ok_or_else(|| refuse(row))?));
+    }
+    Ok(times)
 }
 
 /// Tries each spelling on the whole column, since only some of its dates may tell day from month.
@@ -170,7 +190,7 @@ mod tests {
     use super::*;
 
     fn read(name: &str, cells: &[&str]) -> Result<Vec<f64>, BadCell> {
-        read_times(name, cells, None).map(|times| times.into_iter().map(Time::seconds).collect())
+        read_times(name, cells, DecimalMark::Point).map(|times| times.into_iter().map(Time::seconds).collect())
     }
 
     #[test]
@@ -204,6 +224,8 @@ mod tests {
     #[test]
     fn the_name_gives_the_unit_and_clock_times_pass_midnight() {
         assert_eq!(read("Time (ms)", &["0", "250"]), Ok(vec![0.0, 0.25]));
+        assert_eq!(read("Time [min]", &["0", "1.5"]), Ok(vec![0.0, 90.0]));
+        assert_eq!(read("time", &["1970-01-01 23:59", "1970-01-02 0:00"]), Ok(vec![86_340.0, 86_400.0]));
         assert_eq!(read("time", &["23:59:50", "00:00:05"]), Ok(vec![86_390.0, 86_405.0]));
     }
 

@@ -1,7 +1,9 @@
 //! The rows of a delimited text, whatever its separator.
 
+use std::borrow::Borrow;
 use std::collections::BTreeMap;
 
+use crate::cells::{self, DecimalMark};
 use crate::error::Problem;
 
 /// In order of preference: a comma is also found inside numbers and prose.
@@ -27,6 +29,11 @@ impl Row {
 
     pub fn cells(&self) -> impl Iterator<Item = &str> + Clone {
         (0..self.width()).map(|column| self.cell(column))
+    }
+
+    /// Whether the row holds nothing but dashes and the like, as between a header and its data.
+    pub fn is_filler(&self) -> bool {
+        self.cells().all(|cell| cell.chars().all(|c| "-–—=:".contains(c)))
     }
 
     pub fn width(&self) -> usize {
@@ -69,7 +76,7 @@ impl Delimited {
         self.rows_from(0).take(SAMPLE_ROWS).collect()
     }
 
-    /// The rows from a byte on, without those that are blank or start with `# `.
+    /// The rows from a byte on, without those that are blank or hold only a remark.
     pub fn rows_from(&self, offset: usize) -> impl Iterator<Item = Row> {
         let mut reader = (csv::ReaderBuilder::new().delimiter(self.separator).has_headers(false).flexible(true))
             .from_reader(&self.text.as_bytes()[offset..]);
@@ -85,6 +92,25 @@ impl Delimited {
         rows.filter(|row| !row.cells().all(str::is_empty) && !is_comment(row))
     }
 
+    /// The decimal mark that the first telling cell of these rows proves.
+    pub fn decimal_mark(&self, mut rows: impl Iterator<Item = impl Borrow<Row>>) -> DecimalMark {
+        // Spreadsheets put semicolons between cells in just those countries where 1.234 is a whole number.
+        let unproven = DecimalMark::Unproven { points_may_group: self.separator == b';' };
+        rows.find_map(|row| row.borrow().cells().find_map(cells::proven_mark)).unwrap_or(unproven)
+    }
+
+    /// Refuses a row with a quote that is never closed, as it has taken in the rest of the text.
+    pub fn check_quotes(&self, row: &Row) -> Result<(), Problem> {
+        let last_cell = row.record.iter().next_back().unwrap_or_default();
+        if row.end == self.text.len()
+            && last_cell.trim_end().contains(['\r', '\n'])
+            && self.text[row.start..].matches('"').count() % 2 == 1
+        {
+            return Err(Problem::at(self.line_at(row.start), "a quote is opened and never closed"));
+        }
+        Ok(())
+    }
+
     /// The line, counted from one, of the row that starts at this byte.
     pub fn line_at(&self, start: usize) -> usize {
         // A row's bytes begin with whatever line ends the tokenizer had not yet passed.
@@ -94,7 +120,8 @@ impl Delimited {
     }
 }
 
-/// A remark fills one cell, whereas a header that starts with `#` fills several.
+/// A remark fills one cell, whereas a header that starts with `#` fills several. Three backticks are what a table
+/// that was copied from a wiki or a chat has around it.
 fn is_comment(row: &Row) -> bool {
-    row.cell(0).starts_with('#') && row.cells().skip(1).all(str::is_empty)
+    ["#", "```"].iter().any(|start| row.cell(0).starts_with(start)) && row.cells().skip(1).all(str::is_empty)
 }

@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 use shakedown_definitions::Side;
 use shakedown_signals::{Interval, names};
 
-use crate::cells::proven_mark;
 use crate::dates::read_times;
 use crate::delimited::{Delimited, Row};
 use crate::error::{Problem, quoted};
@@ -34,16 +33,17 @@ pub fn read_run_list(path: &Path) -> Result<Vec<ListedRun>, ReadError> {
 
 fn parse(text: &Delimited, folder: &Path) -> Result<Vec<ListedRun>, Problem> {
     let (header, columns) = find_header(text)?;
-    let rows: Vec<Row> = text.rows_from(header.end).take(MOST_RUNS + 1).collect();
+    let rows: Vec<Row> = text.rows_from(header.end).filter(|row| !row.is_filler()).take(MOST_RUNS + 1).collect();
     if rows.is_empty() || rows.len() > MOST_RUNS {
         return Err(Problem::new("it must list from 1 to 100,000 runs, one a row"));
     }
+    rows.iter().try_for_each(|row| text.check_quotes(row))?;
     let [file, version, fault, start, end] = columns;
     let refuse = |row: &Row, cause: String| Problem::at(text.line_at(row.start), cause);
     let is_faulty = |row: &&Row| [fault, start, end].iter().any(|&column| !row.cell(column).is_empty());
     let faulty: Vec<&Row> = rows.iter().filter(is_faulty).collect();
     let cells: Vec<&str> = faulty.iter().flat_map(|row| [row.cell(start), row.cell(end)]).collect();
-    let times = read_times("", &cells, cells.iter().find_map(|cell| proven_mark(cell)))
+    let times = read_times("", &cells, text.decimal_mark(rows.iter()))
         .map_err(|(cell, cause)| refuse(faulty[cell / 2], format!("{}: {cause}", COLUMNS[3 + cell % 2])))?;
     let mut intervals = times.chunks(2).map(|pair| Interval { start: pair[0], end: pair[1] });
 
@@ -54,7 +54,8 @@ fn parse(text: &Delimited, folder: &Path) -> Result<Vec<ListedRun>, Problem> {
         let side = side_of(row.cell(version))
             .ok_or_else(|| format!("version {} must be baseline or candidate", quoted(row.cell(version))));
         let held = is_faulty(&row).then(|| intervals.next()).flatten();
-        let name = row.cell(fault);
+        // Blanks that look alike must not make two faults of one.
+        let name = row.cell(fault).split_whitespace().collect::<Vec<_>>().join(" ");
         let checked = side.and_then(|side| match held {
             _ if row.cell(file).is_empty() => Err("the file is missing".to_owned()),
             Some(_) if name.is_empty() => Err("the fault has times but no name".to_owned()),
@@ -68,8 +69,8 @@ fn parse(text: &Delimited, folder: &Path) -> Result<Vec<ListedRun>, Problem> {
         {
             return Err(refuse(row, format!("this run is already listed in line {}", text.line_at(first.start))));
         }
-        let name: &str = spellings.entry(name.to_lowercase()).or_insert(name);
-        runs.push(ListedRun { path, side, fault: held.map(|held| (name.to_owned(), held)) });
+        let name = spellings.entry(name.to_lowercase()).or_insert(name);
+        runs.push(ListedRun { path, side, fault: held.map(|held| (name.clone(), held)) });
     }
     Ok(runs)
 }
@@ -120,6 +121,7 @@ mod tests {
         for (row, cause) in [
             ("b.csv,v2,cpu,1,2", r#"version "v2" must be baseline or candidate"#),
             ("b.csv,baseline,cpu,1,", "fault_end: the time is missing"),
+            ("b.csv,baseline,\"cpu,1,2\nc.csv,baseline,cpu,1,2", "a quote is opened and never closed"),
             ("b.csv,baseline,cpu,2,1", "fault_end must be later than fault_start"),
             ("a.csv,baseline,cpu,1,2", "this run is already listed in line 2"),
         ] {

@@ -2,6 +2,7 @@
 //!
 //! A table is opened first, which tells the names of its KPIs, so that only the columns in use are read.
 
+mod frame;
 mod header;
 mod layout;
 mod order;
@@ -19,6 +20,9 @@ use self::layout::Layout;
 use crate::delimited::Delimited;
 use crate::error::Problem;
 use crate::{ReadError, file};
+
+/// Parquet and short rows pack well, so a file's size does not bound the memory that its values take.
+const MOST_VALUES: usize = 500_000_000;
 
 /// What the user can say about a table that the file does not.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -52,11 +56,14 @@ enum Body {
 }
 
 /// Columns as they stand in the file, before they are put in time order.
+#[derive(Default)]
 struct Columns {
     /// `None` without a time column.
     times: Option<Vec<Time>>,
     rows: usize,
     kpis: Vec<Column>,
+    /// The columns that turned out to hold text alone, each with the error for a caller who asked for it by name.
+    texts: Vec<(usize, Problem)>,
     notes: Vec<String>,
 }
 
@@ -65,6 +72,12 @@ struct Column {
     position: usize,
     unit: Option<Unit>,
     values: Vec<f64>,
+}
+
+impl Column {
+    fn new(header: &Header, position: usize, rows: usize) -> Self {
+        Self { position, unit: header.columns[position].unit, values: Vec::with_capacity(rows) }
+    }
 }
 
 impl Table {
@@ -100,43 +113,65 @@ impl Table {
 
     /// Reads every column that holds numbers.
     pub fn read_all(self) -> Result<Loaded, ReadError> {
-        let (labels, numeric): (Vec<usize>, _) =
+        let (mut labels, numeric): (Vec<usize>, Vec<usize>) =
             self.header.kpi_positions().partition(|&position| self.header.columns[position].is_text);
-        if numeric.is_empty() {
-            return Err(Problem::new("no column besides the time holds numbers").in_file(&self.path));
-        }
-        let labels: Vec<String> = labels.iter().map(|&position| self.header.columns[position].name.clone()).collect();
-        let mut loaded = self.read_positions(&numeric)?;
-        if !labels.is_empty() {
-            loaded.notes.push(format!("Columns of text are left out: {}.", text::list(labels, 5)));
-        }
-        Ok(loaded)
+        self.read_positions(&numeric, |header, columns| {
+            if columns.kpis.is_empty() {
+                return Err(Problem::new("no column besides the time holds numbers"));
+            }
+            labels.extend(columns.texts.iter().map(|(position, _)| position));
+            if !labels.is_empty() {
+                let names = labels.iter().map(|&position| &header.columns[position].name);
+                columns.notes.push(format!("Columns without plain numbers are left out: {}.", text::list(names, 5)));
+            }
+            Ok(())
+        })
     }
 
     /// Reads the columns that are `wanted`, by their names in [`Table::kpis`].
     pub fn read(self, wanted: impl Fn(&str) -> bool) -> Result<Loaded, ReadError> {
         let is_wanted = |&position: &usize| wanted(&self.header.columns[position].name);
         let positions: Vec<usize> = self.header.kpi_positions().filter(is_wanted).collect();
-        self.read_positions(&positions)
+        self.read_positions(&positions, |_, columns| columns.texts.pop().map_or(Ok(()), |(_, problem)| Err(problem)))
     }
 
-    fn read_positions(self, positions: &[usize]) -> Result<Loaded, ReadError> {
+    /// `settle_texts` decides what becomes of the columns that hold no numbers.
+    fn read_positions(
+        self,
+        positions: &[usize],
+        settle_texts: impl FnOnce(&Header, &mut Columns) -> Result<(), Problem>,
+    ) -> Result<Loaded, ReadError> {
         let Self { path, step, header, body } = self;
-        let columns = header.check_distinct(positions).and_then(|()| match body {
-            Body::Parquet(bytes) => parquet::read(&bytes, &header, positions),
-            Body::Text(text, layout) => match tidy::read(&text, &layout, &header, positions) {
-                Some(columns) => Ok(columns),
-                None => untidy::read(&text, &layout, &header, positions),
-            },
-        });
-        columns.and_then(|columns| assemble(columns, &header, step)).map_err(|problem| problem.in_file(&path))
+        let read = || {
+            header.check_distinct(positions)?;
+            let mut columns = match body {
+                Body::Parquet(bytes) => parquet::read(&bytes, &header, positions)?,
+                Body::Text(text, layout) => match tidy::read(&text, &layout, &header, positions) {
+                    Some(columns) => columns,
+                    None => untidy::read(&text, &layout, &header, positions)?,
+                },
+            };
+            settle_texts(&header, &mut columns)?;
+            assemble(columns, &header, step)
+        };
+        read().map_err(|problem| problem.in_file(&path))
     }
 }
 
+fn check_size(rows: usize, columns: usize) -> Result<(), Problem> {
+    if rows.saturating_mul(columns.max(1)) > MOST_VALUES {
+        return Err(Problem::new("it holds more than the limit of 500 million values: split it, or export fewer KPIs"));
+    }
+    Ok(())
+}
+
 fn assemble(columns: Columns, header: &Header, step: Option<Duration>) -> Result<Loaded, Problem> {
-    let Columns { times, rows, mut kpis, mut notes } = columns;
+    let Columns { times, rows, mut kpis, mut notes, .. } = columns;
     if rows == 0 {
         return Err(Problem::new("it has a header but no rows"));
+    }
+    if times.is_some() && step.is_some() {
+        notes.push(format!("The step is not used, as column {:?} tells the time.", header.time_name()));
     }
     let times = times.unwrap_or_else(|| {
         let step = step.unwrap_or(Duration::from_secs(1));

@@ -86,9 +86,8 @@ pub fn check_width(columns: usize) -> Result<(), Problem> {
 pub fn time_rank(name: &str) -> Option<usize> {
     let words = names::words(name);
     let rank = |word: &String| TIME_WORDS.iter().position(|known| known == word);
-    let fits = |word: &String| {
-        rank(word).is_some() || QUALIFIERS.contains(&word.as_str()) || dates::stated_power(word).is_some()
-    };
+    let unit = dates::stated_scale(name).map(|(word, _)| word);
+    let fits = |word: &String| rank(word).is_some() || QUALIFIERS.contains(&word.as_str()) || unit == Some(word);
     words.iter().filter_map(rank).min().filter(|_| words.iter().all(fits))
 }
 

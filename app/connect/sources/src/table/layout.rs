@@ -12,21 +12,23 @@ use crate::{dates, formulas};
 
 /// The cells of a column that are looked at to tell what it holds.
 const TELLING_CELLS: usize = 20;
+const BRACKETS: [char; 4] = ['(', ')', '[', ']'];
 
 pub struct Layout {
     /// The byte at which the rows of data begin.
     pub body: usize,
     /// The first of those rows.
     pub sample: Vec<Row>,
-    /// The decimal mark, if the sample proves it.
-    pub mark: Option<DecimalMark>,
+    /// The decimal mark, as far as the sample proves it.
+    pub mark: DecimalMark,
 }
 
 pub fn survey(text: &Delimited, time_column: Option<&str>) -> Result<(Header, Layout), Problem> {
     let mut rows = text.sample();
-    rows.iter().try_for_each(|row| check_width(row.width()))?;
+    rows.iter().try_for_each(|row| check_width(row.width()).and_then(|()| text.check_quotes(row)))?;
     let position = header_position(&rows)?;
-    let has_units = rows.get(position + 1).is_some_and(is_units);
+    // In a table of one column, a lone dash is a missing value.
+    let has_units = rows.get(position + 1).is_some_and(|row| is_units(row) || row.width() > 1 && row.is_filler());
     let sample = rows.split_off(position + 1 + usize::from(has_units));
     let headings = rows[position].cells().enumerate().map(|(column, name)| {
         let stated = rows.get(position + 1).and_then(|units| unit_in(units.cell(column)));
@@ -42,15 +44,18 @@ pub fn survey(text: &Delimited, time_column: Option<&str>) -> Result<(Header, La
     });
     let mut header = Header::new(headings.collect(), time_column)?;
     // The unit of the times is looked for in the column's name.
-    if let (Some(units), &[time]) = (rows.get(position + 1), header.time.as_slice()) {
-        header.columns[time].name += &format!(" {}", units.cell(time));
+    if let (Some(units), &[time]) = (rows.get(position + 1), header.time.as_slice())
+        && dates::stated_scale(&format!("({})", units.cell(time))).is_some()
+    {
+        header.columns[time].name += &format!(" ({})", units.cell(time).trim_matches(BRACKETS));
     }
-    let mark = proven_mark(sample.iter());
+    if let [only] = header.columns.as_slice()
+        && only.is_text
+    {
+        return Err(Problem::new("it has no columns of numbers: put commas, semicolons or tabs between the cells"));
+    }
+    let mark = text.decimal_mark(sample.iter());
     Ok((header, Layout { body: rows.last().map_or(0, |row| row.end), sample, mark }))
-}
-
-pub fn proven_mark<R: std::borrow::Borrow<Row>>(mut rows: impl Iterator<Item = R>) -> Option<DecimalMark> {
-    rows.find_map(|row| row.borrow().cells().find_map(cells::proven_mark))
 }
 
 /// The header is the row with the most names. Titles and export details above it have fewer, or come before a row
@@ -79,7 +84,7 @@ fn is_name(cell: &str) -> bool {
 }
 
 fn unit_in(cell: &str) -> Option<Unit> {
-    let (unit, factor) = Unit::from_symbol(cell.trim_matches(['(', ')', '[', ']']))?;
+    let (unit, factor) = Unit::from_symbol(cell.trim_matches(BRACKETS))?;
     (factor == 1.0).then_some(unit)
 }
 

@@ -1,69 +1,111 @@
 //! KPI tables in Parquet, whose columns carry their own types.
 
 use std::io::Cursor;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use polars::prelude::{DataFrame, DataType, ParquetReader, PolarsError, SerReader, Series, TimeUnit};
+use polars::prelude::{ArrowDataType, DataFrame, DataType, ParquetReader, PolarsResult, SerReader, Series, TimeUnit};
 use shakedown_signals::{Time, Unit};
 
+use super::frame::{self, TimeColumn};
 use super::header::{Header, Heading};
-use super::{Column, Columns, tidy};
-use crate::dates;
+use super::{Column, Columns, check_size};
+use crate::dates::BadCell;
 use crate::error::Problem;
 
-/// Parquet packs well, so the file's size does not bound the memory that it takes.
-const MOST_CELLS: usize = 500_000_000;
-
-fn damaged(error: PolarsError) -> Problem {
-    Problem::new(format!("it is not a readable Parquet file: {error}"))
-}
-
 pub fn header(bytes: &[u8], time_column: Option<&str>) -> Result<Header, Problem> {
-    let schema = ParquetReader::new(Cursor::new(bytes)).schema().map_err(damaged)?;
+    let schema = with_reader(bytes, |mut reader| reader.schema())?;
     let headings = schema.iter_values().map(|field| {
-        let kind = DataType::from_arrow_field(field);
         // pandas stores an unnamed index as a column, which is no KPI.
         let name = if field.name.starts_with("__index_level_") { "" } else { field.name.trim() };
         Heading {
             name: name.to_owned(),
             unit: Unit::from_name(name),
-            is_text: !(kind.is_primitive_numeric() || kind.is_bool() || kind.is_decimal() || kind.is_null()),
-            is_dates: matches!(kind, DataType::Datetime(..)),
+            is_text: !is_numeric(&field.dtype),
+            is_dates: is_dates(&field.dtype),
         }
     });
     Header::new(headings.collect(), time_column)
 }
 
 pub fn read(bytes: &[u8], header: &Header, positions: &[usize]) -> Result<Columns, Problem> {
-    let time = header.time.last().copied();
-    let mut projection: Vec<usize> = positions.iter().copied().chain(time).collect();
+    let mut projection = [positions, &header.time].concat();
     projection.sort_unstable();
-    let mut reader = ParquetReader::new(Cursor::new(bytes));
-    let rows = reader.num_rows().map_err(damaged)?;
-    if rows.saturating_mul(projection.len().max(1)) > MOST_CELLS {
-        return Err(Problem::new("it holds more than the limit of 500 million values: split it, or export fewer KPIs"));
-    }
-    let frame: DataFrame = reader.with_projection(Some(projection.clone())).finish().map_err(damaged)?;
-    let series = |position| frame.columns()[projection.partition_point(|&at| at < position)].as_materialized_series();
-    let column = |&position: &usize| {
-        let (Heading { name, unit, .. }, series) = (&header.columns[position], series(position));
-        let not_numbers = || Problem::new(format!("column {name:?} holds {}, not numbers", series.dtype()));
-        Ok(Column { position, unit: *unit, values: tidy::values(series).ok_or_else(not_numbers)? })
+    let (schema, rows) = with_reader(bytes, |mut reader| Ok((reader.schema()?, reader.num_rows()?)))?;
+    check_size(rows, projection.len())?;
+    let unfit = |position: usize| {
+        let wanted = if header.time.contains(&position) { "times" } else { "numbers" };
+        Problem::new(format!("column {:?} does not hold {wanted}", header.columns[position].name))
     };
-    let times = time.map(|position| times(series(position), header.time_name())).transpose();
-    let in_row =
-        |(row, cause)| Problem::new(format!("row {}: column {:?}: {cause}", row + 1_usize, header.time_name()));
-    let kpis = positions.iter().map(column).collect::<Result<_, _>>()?;
-    Ok(Columns { times: times.map_err(in_row)?, rows, kpis, notes: Vec::new() })
+    let fits = |position: &usize| {
+        let kind = schema.get_at_index(*position).map(|(_, field)| &field.dtype);
+        kind.is_some_and(|kind| is_numeric(kind) || header.time.contains(position) && may_be_times(kind))
+    };
+    if let Some(&position) = projection.iter().find(|position| !fits(position)) {
+        return Err(unfit(position));
+    }
+    let parsed: DataFrame = with_reader(bytes, |reader| reader.with_projection(Some(projection.clone())).finish())?;
+    let series = |position| frame::series(&parsed, &projection, position).ok_or_else(|| unfit(position));
+    let mut kpis: Vec<Column> = positions.iter().map(|&at| Column::new(header, at, parsed.height())).collect();
+    for Column { position, values, .. } in &mut kpis {
+        frame::extend_values(values, series(*position)?).ok_or_else(|| unfit(*position))?;
+    }
+    let times_in = |&position: &usize| {
+        let name = &header.columns[position].name;
+        let in_row = |(row, cause): BadCell| Problem::new(format!("row {}: column {name:?}: {cause}", row + 1));
+        times(series(position)?, name).map_err(in_row)
+    };
+    let on_day = |days: Vec<Time>, clock: Vec<Time>| {
+        days.into_iter().zip(clock).map(|(day, time)| day + time.since(Time::ZERO)).collect()
+    };
+    let times = header.time.iter().map(times_in).collect::<Result<Vec<_>, _>>()?.into_iter().reduce(on_day);
+    Ok(Columns { times, rows, kpis, ..Columns::default() })
 }
 
-fn times(series: &Series, name: &str) -> Result<Vec<Time>, dates::BadCell> {
-    let (DataType::Datetime(unit, _) | DataType::Duration(unit)) = series.dtype() else {
-        return tidy::times(series, name);
+fn with_reader<T>(
+    bytes: &[u8],
+    work: impl FnOnce(ParquetReader<Cursor<&[u8]>>) -> PolarsResult<T>,
+) -> Result<T, Problem> {
+    // polars answers some kinds of damage with a panic, which must not take the window down.
+    let cause = match catch_unwind(AssertUnwindSafe(|| work(ParquetReader::new(Cursor::new(bytes))))) {
+        Ok(Ok(result)) => return Ok(result),
+        Ok(Err(error)) => error.to_string(),
+        Err(_) => "its content is damaged".to_owned(),
     };
-    let unit = match unit {
-        TimeUnit::Nanoseconds => "ns",
-        TimeUnit::Microseconds => "us",
-        TimeUnit::Milliseconds => "ms",
+    Err(Problem::new(format!("it is not a readable Parquet file: {cause}")))
+}
+
+// Types are told apart in Arrow's terms, since polars panics at those that it was built without.
+fn is_numeric(kind: &ArrowDataType) -> bool {
+    use ArrowDataType::*;
+    match kind {
+        Int8 | Int16 | Int32 | Int64 | UInt8 | UInt16 | UInt32 | UInt64 => true,
+        Float32 | Float64 | Decimal(..) | Boolean | Null => true,
+        _ => false,
+    }
+}
+
+fn is_dates(kind: &ArrowDataType) -> bool {
+    use ArrowDataType::*;
+    matches!(kind, Timestamp(..) | Date32 | Date64 | Time32(_) | Time64(_))
+}
+
+fn may_be_times(kind: &ArrowDataType) -> bool {
+    use ArrowDataType::*;
+    is_dates(kind) || matches!(kind, Duration(_) | Utf8 | LargeUtf8 | Utf8View)
+}
+
+fn times(series: &Series, name: &str) -> Result<Vec<Time>, BadCell> {
+    let unit = match series.dtype() {
+        DataType::Datetime(unit, _) | DataType::Duration(unit) => Some(match unit {
+            TimeUnit::Nanoseconds => "ns",
+            TimeUnit::Microseconds => "us",
+            TimeUnit::Milliseconds => "ms",
+        }),
+        DataType::Time => Some("ns"),
+        _ => None,
     };
-    tidy::times(&series.to_physical_repr(), unit)
+    let mut column = TimeColumn::default();
+    column
+        .extend(&if unit.is_some() { series.to_physical_repr().into_owned() } else { series.clone() }, series.len())?;
+    column.finish(unit.unwrap_or(name))
 }

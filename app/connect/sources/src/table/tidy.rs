@@ -2,98 +2,95 @@
 //!
 //! It answers `None` to anything irregular and never explains why: [`super::untidy`] then reads or refuses the file.
 
-use std::io::Cursor;
-use std::sync::Arc;
+// polars' `CsvReader` wraps this function in a byte-by-byte search for quotes and line ends, and keeps every column
+// in a form of its own until the end. That costs a quarter more on long tables, and three times as much on wide ones.
+use polars::io::csv::read::_csv_read_internal::read_chunk;
+use polars::prelude::{CsvParseOptions, DataFrame, DataType, Field, Schema};
 
-use polars::prelude::{CsvReadOptions, DataFrame, DataType, Field, Schema, SerReader, Series};
-use shakedown_signals::Time;
-
+use super::frame::{self, TimeColumn};
 use super::header::Header;
 use super::layout::Layout;
-use super::{Column, Columns};
+use super::{Column, Columns, check_size};
 use crate::cells::{self, DecimalMark};
-use crate::dates;
 use crate::delimited::Delimited;
 
+/// A block of lines is about this long, so that it and its columns stay in the processor's cache.
+const BLOCK_BYTES: usize = 1 << 17;
+/// Each block sets up every column anew, which a wide table repays only over many rows.
+const BLOCK_BYTES_PER_COLUMN: usize = 1 << 9;
+
 pub fn read(text: &Delimited, layout: &Layout, header: &Header, positions: &[usize]) -> Option<Columns> {
-    let body = text.text[layout.body..].trim_matches(['\r', '\n']).as_bytes();
+    let body = text.text[layout.body..].trim_matches(['\r', '\n']);
+    let (&[time], width) = (header.time.as_slice(), header.columns.len()) else { return None };
+    let has_plain_numbers = match layout.mark {
+        DecimalMark::Point | DecimalMark::Unproven { points_may_group: false } => true,
+        DecimalMark::Unproven { points_may_group: true } => !body.contains('.'),
+        DecimalMark::Comma => false,
+    };
     // With one column, polars cannot tell an empty line from a missing value.
-    if layout.mark == Some(DecimalMark::Comma) || header.time.len() != 1 || header.columns.len() < 2 {
+    if !has_plain_numbers || width < 2 {
         return None;
     }
-    let time = header.time[0];
-    let sample = |column| layout.sample.iter().map(move |row| row.cell(column));
-    let kind = |column| match () {
-        () if column == time && sample(column).all(|cell| cell.parse::<i64>().is_ok()) => DataType::Int64,
-        () if column == time => DataType::String,
-        () if sample(column).any(|cell| cells::boolean(cell).is_some()) => DataType::Boolean,
-        () => DataType::Float64,
-    };
-    let schema: Schema = (0..header.columns.len()).map(|at| Field::new(at.to_string().into(), kind(at))).collect();
+    let schema = schema(layout, width, time);
     let mut projection = [positions, &[time]].concat();
     projection.sort_unstable();
-    let frame: DataFrame = CsvReadOptions::default()
-        .with_has_header(false)
-        .with_schema(Some(Arc::new(schema)))
-        .with_projection(Some(Arc::new(projection.clone())))
-        .map_parse_options(|options| options.with_separator(text.separator))
-        .into_reader_with_file_handle(Cursor::new(body))
-        .finish()
-        .ok()?;
-    // polars overlooks surplus cells past the last column that it reads, and they would mean shifted values.
-    if count(body, text.separator) != frame.height() * (header.columns.len() - 1) {
-        return None;
+    let options = CsvParseOptions::default().with_separator(text.separator).with_quote_char(None);
+
+    let blocks = blocks(body, text.separator, width)?;
+    let rows = blocks.iter().map(|&(_, lines)| lines).sum();
+    check_size(rows, projection.len()).ok()?;
+    let mut times = TimeColumn::default();
+    let mut kpis: Vec<Column> = positions.iter().map(|&position| Column::new(header, position, rows)).collect();
+    for (block, lines) in blocks {
+        let parsed: DataFrame =
+            read_chunk(block, &options, &schema, false, &projection, 0, lines, None, usize::MAX, block.len(), Some(0))
+                .ok()
+                .filter(|parsed| parsed.height() == lines)?;
+        times.extend(frame::series(&parsed, &projection, time)?, rows).ok()?;
+        for column in &mut kpis {
+            frame::extend_values(&mut column.values, frame::series(&parsed, &projection, column.position)?)?;
+        }
     }
-    let series =
-        |position| Some(frame.columns().get(projection.binary_search(&position).ok()?)?.as_materialized_series());
-    let column = |&position: &usize| {
-        Some(Column { position, unit: header.columns[position].unit, values: values(series(position)?)? })
+    Some(Columns { times: Some(times.finish(header.time_name()).ok()?), rows, kpis, ..Columns::default() })
+}
+
+/// The type of each column, going by its first cells.
+fn schema(layout: &Layout, width: usize, time: usize) -> Schema {
+    let kind = |column| {
+        let mut sample = layout.sample.iter().map(|row| row.cell(column));
+        if column == time {
+            if sample.all(|cell| cell.parse::<i64>().is_ok()) { DataType::Int64 } else { DataType::String }
+        } else if sample.find(|cell| !cell.is_empty()).and_then(cells::boolean).is_some() {
+            DataType::Boolean
+        } else {
+            DataType::Float64
+        }
     };
-    Some(Columns {
-        times: Some(times(series(time)?, header.time_name()).ok()?),
-        rows: frame.height(),
-        kpis: positions.iter().map(column).collect::<Option<_>>()?,
-        notes: Vec::new(),
-    })
+    (0..width).map(|column| Field::new(column.to_string().into(), kind(column))).collect()
+}
+
+/// Cuts the body between lines, and counts the lines of each block; `None` if it has quotes or irregular lines.
+fn blocks(body: &str, separator: u8, width: usize) -> Option<Vec<(&[u8], usize)>> {
+    let size = BLOCK_BYTES.max(width * BLOCK_BYTES_PER_COLUMN);
+    let mut blocks = Vec::new();
+    let mut rest = body.as_bytes();
+    while !rest.is_empty() {
+        let line_end = rest.iter().skip(size).position(|&byte| byte == b'\n');
+        let block = rest.split_off(..line_end.map_or(rest.len(), |past| size + past + 1))?;
+        let line_feeds = count(block, b'\n');
+        let lines = line_feeds + usize::from(rest.is_empty());
+        // polars overlooks surplus cells past the last column that it reads, and they would mean shifted values.
+        let is_ragged = count(block, separator) != lines * (width - 1);
+        let has_stray_returns = ![0, line_feeds].contains(&count(block, b'\r'));
+        if is_ragged || has_stray_returns || block.contains(&b'"') {
+            return None;
+        }
+        blocks.push((block, lines));
+    }
+    Some(blocks)
 }
 
 fn count(bytes: &[u8], wanted: u8) -> usize {
     // Sums that fit a byte let the compiler compare many bytes at once.
     bytes.chunks(128).map(|chunk| usize::from(chunk.iter().map(|&byte| u8::from(byte == wanted)).sum::<u8>())).sum()
-}
-
-/// A column of numbers or truth values, with NaN for null; `None` for any other column.
-pub fn values(series: &Series) -> Option<Vec<f64>> {
-    let mut values = Vec::with_capacity(series.len());
-    if let Ok(flags) = series.bool()
-        && !flags.has_nulls()
-    {
-        flags
-            .downcast_iter()
-            .for_each(|chunk| values.extend(chunk.values().iter().map(|flag| f64::from(u8::from(flag)))));
-        return Some(values);
-    }
-    let numbers = series.strict_cast(&DataType::Float64).ok()?;
-    for chunk in numbers.f64().ok()?.downcast_iter() {
-        match chunk.validity() {
-            None => values.extend_from_slice(chunk.values()),
-            Some(_) => values.extend(chunk.iter().map(|value| value.copied().unwrap_or(f64::NAN))),
-        }
-    }
-    Some(values)
-}
-
-/// A column of whole numbers, or of anything that reads as text.
-pub fn times(series: &Series, name: &str) -> Result<Vec<Time>, dates::BadCell> {
-    if let Ok(numbers) = series.i64()
-        && !numbers.has_nulls()
-    {
-        let chunks: Vec<&[i64]> = numbers.data_views().collect();
-        return dates::from_integers(name, &chunks).ok_or((0, "a time is too large".to_owned()));
-    }
-    let unreadable = |_| (0, format!("values of type {} are not times", series.dtype()));
-    let texts = series.cast(&DataType::String).map_err(unreadable)?;
-    let cells: Vec<&str> =
-        texts.str().map_err(unreadable)?.iter().map(|cell| cell.unwrap_or_default().trim()).collect();
-    dates::read_times(name, &cells, None)
 }

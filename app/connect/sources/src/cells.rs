@@ -10,7 +10,7 @@ use crate::error::quoted;
 const MISSING: [&str; 13] =
     ["", "-", "–", "—", "na", "n/a", "#n/a", "#div/0!", "nan", "null", "none", "undefined", "no data"];
 /// Truth values. A spreadsheet saves them in its user's language.
-const FLAGS: [[&str; 2]; 4] = [["false", "true"], ["no", "yes"], ["falsch", "wahr"], ["faux", "vrai"]];
+const FLAGS: [[&str; 2]; 5] = [["false", "true"], ["no", "yes"], ["off", "on"], ["falsch", "wahr"], ["faux", "vrai"]];
 /// What stands between thousands, besides a point or a comma.
 const SPACERS: [char; 5] = [' ', '\u{a0}', '\u{202f}', '\'', '’'];
 

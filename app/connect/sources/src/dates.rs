@@ -4,13 +4,13 @@ use jiff::Timestamp;
 use jiff::civil::DateTime;
 use jiff::fmt::strtime;
 use jiff::tz::Offset;
-use shakedown_signals::{Time, names, scaled_decimal};
+use shakedown_signals::{Time, duration, names, scaled_decimal};
 
 use crate::cells::{self, DecimalMark, plain_digits};
 use crate::error::quoted;
 
 /// Spellings of a date that is not ISO 8601. Only those with slashes or dashes can be mistaken for each other.
-const DATES: [&str; 15] = [
+const DATES: [&str; 17] = [
     "%Y-%m-%d",
     "%d/%m/%Y",
     "%m/%d/%Y",
@@ -26,6 +26,8 @@ const DATES: [&str; 15] = [
     "%d %B %Y",
     "%b %d, %Y",
     "%B %d, %Y",
+    "%a, %d %b %Y",
+    "%d/%b/%Y",
 ];
 const CLOCKS: [&str; 7] =
     [" %H:%M:%S%.f", " %H:%M", "", " %I:%M:%S%.f %p", " %I:%M %p", " %H:%M:%S%.f %z", " %H:%M:%S%.f %:z"];
@@ -60,7 +62,9 @@ pub fn read_times(name: &str, cells: &[&str], mark: DecimalMark) -> Result<Vec<T
         DecimalMark::Comma => scaled_decimal(&plain_digits(cell, mark)?, power),
         _ => scaled_decimal(cell, power).or_else(|| scaled_decimal(&plain_digits(cell, mark)?, power)),
     };
-    if let Some(size) = number(first, 0) {
+    if stated_scale(name).is_none() && cells.iter().all(|cell| compact(cell).is_some()) {
+        read_each(cells, compact)
+    } else if let Some(size) = number(first, 0) {
         if matches!(mark, DecimalMark::Unproven { .. }) {
             let is_settled = |(row, cell): (usize, &&str)| match number(cell, 0) {
                 Some(_) => cells::value(cell, mark).map(drop).map_err(|cause| (row, cause)),
@@ -80,6 +84,8 @@ pub fn read_times(name: &str, cells: &[&str], mark: DecimalMark) -> Result<Vec<T
         read_each(cells, |cell| iso(cell).or_else(|| spelt(cell, DATES[0])))
     } else if time_of_day(first).is_some() {
         read_each(cells, time_of_day).map(carry_past_midnight)
+    } else if duration::parse(first).is_ok() {
+        read_each(cells, |cell| duration::parse(cell).ok().map(duration::nanos))
     } else {
         read_spelt(cells)
     }
@@ -87,6 +93,10 @@ pub fn read_times(name: &str, cells: &[&str], mark: DecimalMark) -> Result<Vec<T
 
 /// Reads a column of whole numbers, in the memory that they take.
 pub fn from_integers(name: &str, numbers: Vec<i64>) -> Result<Vec<Time>, BadCell> {
+    if numbers.first().is_some_and(|first| compact(&first.to_string()).is_some()) {
+        let cells: Vec<String> = numbers.iter().map(i64::to_string).collect();
+        return read_times(name, &cells.iter().map(String::as_str).collect::<Vec<_>>(), DecimalMark::Point);
+    }
     let (factor, power) = scale(name, numbers.first().copied().unwrap_or(0));
     let nanos = factor * 10_i64.pow(power);
     let largest = (i64::MAX / nanos).unsigned_abs();
@@ -165,10 +175,17 @@ fn iso(cell: &str) -> Option<i64> {
     }
 }
 
+/// A date of this century in digits alone, as 20240517 or 20240517093000. No Unix time of a recording looks so.
+fn compact(cell: &str) -> Option<i64> {
+    let fits = matches!(cell.len(), 8 | 12 | 14) && cell.starts_with("20") && cell.bytes().all(|b| b.is_ascii_digit());
+    fits.then(|| iso(&format!("{}T{:0<6}", &cell[..8], &cell[8..])))?
+}
+
 fn spelt(cell: &str, date: &str) -> Option<i64> {
     let (day, length) = strtime::BrokenDownTime::parse_prefix(date, cell).ok()?;
-    let rest = cell[length..].trim_start_matches([',', 'T']).trim_end_matches(" UTC");
-    let clock = CLOCKS.iter().find_map(|clock| strtime::parse(clock, rest).ok())?;
+    let rest = cell[length..].trim_start_matches([',', 'T', ':', '@', ' ']);
+    let rest = rest.trim_end_matches(" UTC").trim_end_matches(" GMT").replace(',', ".");
+    let clock = CLOCKS.iter().find_map(|clock| strtime::parse(clock, &rest).ok())?;
     let moment = day.to_date().ok()?.to_datetime(clock.to_time().ok()?);
     nanos(clock.offset().unwrap_or(Offset::UTC).to_timestamp(moment).ok()?)
 }
@@ -209,6 +226,13 @@ mod tests {
             "17.05.2024 09:30:00.000",
             "2024/05/17 09:30:00",
             "17 May 2024 09:30:00",
+            "17.05.2024 09:30:00,000",
+            "Fri, 17 May 2024 09:30:00 GMT",
+            "May 17, 2024 @ 09:30:00.000",
+            "17/May/2024:11:30:00 +0200",
+            "202405170930",
+            "20240517093000",
+            "1715938200s",
         ] {
             assert_eq!(read("time", &[cell]), Ok(vec![1_715_938_200.0]), "{cell}");
         }

@@ -58,14 +58,15 @@ pub fn survey(text: &Delimited, time_column: Option<&str>) -> Result<(Header, La
     Ok((header, Layout { body: rows.last().map_or(0, |row| row.end), sample, mark }))
 }
 
-/// The header is the row with the most names. Titles and export details above it have fewer, or come before a row
-/// with as many.
+/// The header is a full row that names a time column, or else the row with the most names. Titles and export details
+/// above it have fewer, or come before a row with as many.
 fn header_position(rows: &[Row]) -> Result<usize, Problem> {
     let filled = |row: &Row| row.cells().filter(|cell| !cell.is_empty()).count();
-    let fullest = rows.iter().map(filled).max().ok_or_else(|| Problem::new("it is empty"))?;
+    // The later rows are data, and tell how full a header must be. A title with commas in it may be fuller.
+    let fullest = rows[rows.len() / 2..].iter().map(filled).max().ok_or_else(|| Problem::new("it is empty"))?;
     let score = |row: &Row| {
         let names: HashSet<&str> = row.cells().filter(|cell| is_name(cell)).collect();
-        (filled(row) == fullest && names.iter().any(|name| time_rank(name).is_some()), names.len())
+        (filled(row) >= fullest && names.iter().any(|name| time_rank(name).is_some()), names.len())
     };
     let scores: Vec<_> = rows.iter().map(score).collect();
     let best = scores.iter().max().copied().filter(|&(_, names)| names > 0);

@@ -77,11 +77,8 @@ fn with_reader<T>(
 // Types are told apart in Arrow's terms, since polars panics at those that it was built without.
 fn is_numeric(kind: &ArrowDataType) -> bool {
     use ArrowDataType::*;
-    match kind {
-        Int8 | Int16 | Int32 | Int64 | UInt8 | UInt16 | UInt32 | UInt64 => true,
-        Float32 | Float64 | Decimal(..) | Boolean | Null => true,
-        _ => false,
-    }
+    matches!(kind, Int8 | Int16 | Int32 | Int64 | UInt8 | UInt16 | UInt32 | UInt64)
+        || matches!(kind, Float32 | Float64 | Decimal(..) | Boolean | Null)
 }
 
 fn is_dates(kind: &ArrowDataType) -> bool {

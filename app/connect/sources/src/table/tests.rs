@@ -34,6 +34,7 @@ fn a_table_reads_alike_however_it_was_saved() {
         "# by our exporter\nlatency, time, up, host,\n-3, 20, 1, a,\n1234.5, 0, 1, b,\n, 10, 0, c,\n",
         "\"time_ms\",\"latency\",\"up\"\n\"0\",\"1234.5 ms\",\"1\"\n\"10000\",\"\",\"0\"\n\"20000\",\"-0.003 s\",\"1\"\n",
         "```csv\ntime,latency,up\n-,-,\n0,1234.5,yes\n10,#DIV/0!,no\n20,-3,yes\n```\n",
+        "Report on cart, checkout, payment, shipping\ntime,latency,up\n0,1234.5,on\n10,,off\n20,-3,on\n\nMade by us\n",
         "time;latency;up\n0;1234,5;WAHR\n10;;FALSCH\n20;-3;WAHR\n",
         "time,latency,up\n0,1234.5,true\ntime,latency,up\n10,,false\n20,-3,true\n",
     ] {
@@ -107,6 +108,7 @@ fn what_is_assumed_is_noted() {
 
 #[test]
 fn a_date_column_and_a_time_column_make_one_time() {
+    assert_eq!(content("date,a\n20240517,1\n"), "a: 2024-05-17T00:00:00Z=1\n");
     assert_eq!(content("Date,Time,a\n17.05.2024,09:30:00,1\n"), "a: 2024-05-17T09:30:00Z=1\n");
 }
 

@@ -26,11 +26,13 @@ pub fn read(text: &Delimited, layout: &Layout, header: &Header, positions: &[usi
     let mut rows: Vec<(usize, usize)> = Vec::new();
     let mut short_rows = Vec::new();
     let needed = positions.last().map_or(0, |last| last + 1);
-    for row in text.rows_from(layout.body) {
+    let mut body = text.rows_from(layout.body).peekable();
+    while let Some(row) = body.next() {
         text.check_quotes(&row)?;
         let label = row.cell(header.time.first().copied().unwrap_or(0));
-        if SUMMARIES.iter().any(|word| word.eq_ignore_ascii_case(label)) {
-            notes.push(format!("The row {} is a summary, and is left out.", quoted(label)));
+        if SUMMARIES.iter().any(|word| word.eq_ignore_ascii_case(label)) || body.peek().is_none() && is_footer(&row) {
+            let label = if label.is_empty() { row.cell(0) } else { label };
+            notes.push(format!("The row {} holds no sample, and is left out.", quoted(label)));
             notes.dedup();
             continue;
         }
@@ -77,6 +79,13 @@ type BadRow = (usize, String);
 
 fn in_column(text: &Delimited, header: &Header, position: usize, (start, cause): BadRow) -> Problem {
     Problem::at(text.line_at(start), format!("column {:?}: {cause}", header.columns[position].name))
+}
+
+/// Words alone in the first cell, such as who exported the table.
+fn is_footer(row: &Row) -> bool {
+    let first = row.cell(0);
+    let is_words = first.starts_with(char::is_alphabetic) && first.contains(' ');
+    is_words && row.cells().skip(1).all(str::is_empty) && !cells::is_value(first) && !dates::is_date(first)
 }
 
 /// Files that were joined end to end have their header more than once.

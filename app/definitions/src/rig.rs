@@ -80,4 +80,9 @@ pub trait Injector {
 pub trait Source {
     /// The KPIs, logs and spans of `interval`.
     fn read(&self, interval: Interval) -> Reply<'_, Recording>;
+
+    /// At least the KPIs of `interval`. Guards ask for them again and again while a run goes on.
+    fn read_kpis(&self, interval: Interval) -> Reply<'_, Recording> {
+        self.read(interval)
+    }
 }

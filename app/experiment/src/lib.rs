@@ -18,5 +18,6 @@ mod plan;
 mod runner;
 
 pub use cancel::Cancel;
+pub use one_run::Guard;
 pub use plan::plan;
-pub use runner::{RunError, Step, run_all};
+pub use runner::{RunError, Step, run_all, run_guarded};

@@ -8,7 +8,7 @@ use shakedown_definitions::rig::{Simulation, TargetError};
 use shakedown_definitions::{Experiment, Run, RunKey};
 use shakedown_signals::Recording;
 
-use crate::one_run::{Halt, perform};
+use crate::one_run::{Guard, Halt, Performer};
 use crate::{Cancel, plan};
 
 /// What the runner reports as it goes.
@@ -38,18 +38,33 @@ pub fn run_all<E: From<RunError>>(
     experiment: &Experiment,
     runs: &[RunKey],
     cancel: &Cancel,
+    report: impl FnMut(Step) -> Result<(), E>,
+) -> Result<(), E> {
+    run_guarded(target, experiment, runs, None, cancel, report)
+}
+
+/// As [`run_all`], but a run ends as soon as `guard` objects to it. It is reported, and no further run starts.
+pub fn run_guarded<E: From<RunError>>(
+    target: &dyn Simulation,
+    experiment: &Experiment,
+    runs: &[RunKey],
+    guard: Option<&Guard<'_>>,
+    cancel: &Cancel,
     mut report: impl FnMut(Step) -> Result<(), E>,
 ) -> Result<(), E> {
     let workers = thread::available_parallelism().map_or(1, usize::from).min(runs.len());
-    let (next, failed) = (AtomicUsize::new(0), AtomicBool::new(false));
+    let (next, halted) = (AtomicUsize::new(0), AtomicBool::new(false));
     // A bounded channel keeps recordings from piling up in memory behind a slow disk.
     let (sender, steps) = mpsc::sync_channel(2 * workers);
     let work = |sender: mpsc::SyncSender<Result<Step, RunError>>| {
-        while !cancel.is_requested() && !failed.load(Ordering::Relaxed) {
+        while !cancel.is_requested() && !halted.load(Ordering::Relaxed) {
             let &key = runs.get(next.fetch_add(1, Ordering::Relaxed))?;
             sender.send(Ok(Step::Started(key))).ok()?;
-            let step = match simulate(target, experiment, key, cancel) {
-                Ok(recording) => Ok(Step::Finished(Box::new(Run { key, recording }))),
+            let step = match simulate(target, experiment, key, guard, cancel) {
+                Ok(recording) => {
+                    halted.fetch_or(recording.abort().is_some(), Ordering::Relaxed);
+                    Ok(Step::Finished(Box::new(Run { key, recording })))
+                }
                 Err(Halt::Cancelled) => break,
                 Err(Halt::Failed(cause)) => {
                     let fault = experiment.fault_name(key.fault);
@@ -67,18 +82,18 @@ pub fn run_all<E: From<RunError>>(
         let mut outcome = Ok(());
         for step in steps {
             outcome = outcome.and(step.map_err(E::from).and_then(&mut report));
-            failed.store(outcome.is_err(), Ordering::Relaxed);
+            halted.fetch_or(outcome.is_err(), Ordering::Relaxed);
         }
         outcome
     })
 }
 
 /// Gives the run a runtime of its own, whose clock jumps ahead whenever every task waits.
-fn simulate(target: &dyn Simulation, experiment: &Experiment, key: RunKey, cancel: &Cancel) -> Result<Recording, Halt> {
+fn simulate(target: &dyn Simulation, experiment: &Experiment, key: RunKey, guard: Option<&Guard<'_>>, cancel: &Cancel) -> Result<Recording, Halt> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_time().start_paused(true).build();
     let runtime = runtime.map_err(|error| TargetError(format!("could not start the simulation: {error}")))?;
     tokio::task::LocalSet::new()
-        .block_on(&runtime, async { perform(&target.rig(plan::seeds(experiment, key)), experiment, key, cancel).await })
+        .block_on(&runtime, async { Performer { rig: &target.rig(plan::seeds(experiment, key)), guard, cancel }.perform(experiment, key).await })
 }
 
 #[cfg(test)]

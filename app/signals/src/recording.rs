@@ -3,13 +3,15 @@
 use serde::{Deserialize, Serialize};
 
 use crate::names::{self, NameError};
-use crate::{Interval, Logs, Series, Spans};
+use crate::{Interval, Logs, Series, Spans, Time};
 
 /// What sort of thing an [`Event`] is. Project files hold the position of a variant, so new ones go last.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum EventKind {
     /// A fault really held, as confirmed by the target.
     Fault,
+    /// A guard ended the run early. The event's name says why.
+    Abort,
 }
 
 /// Something that happened to the system while it was recorded.
@@ -50,6 +52,22 @@ impl Recording {
     /// The faults that held, in the order in which they were recorded.
     pub fn faults(&self) -> impl Iterator<Item = &Event> {
         self.events.iter().filter(|event| event.kind == EventKind::Fault)
+    }
+
+    /// When the first fault took hold.
+    pub fn fault_start(&self) -> Option<Time> {
+        self.faults().map(|fault| fault.interval.start).min()
+    }
+
+    /// The values of `series` before the first fault; all of them if there is none.
+    pub fn calm_values<'a>(&self, series: &'a Series) -> &'a [f64] {
+        let fault = self.fault_start();
+        &series.values()[..series.times().partition_point(|&time| fault.is_none_or(|fault| time < fault))]
+    }
+
+    /// Why a guard ended the run early, if one did.
+    pub fn abort(&self) -> Option<&str> {
+        self.events.iter().find(|event| event.kind == EventKind::Abort).map(|event| event.name.as_str())
     }
 
     /// From the first sample of any KPI to the last; `None` without samples.

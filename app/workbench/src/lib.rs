@@ -1,1 +1,51 @@
-//! The use cases behind the window and the command line.
+//! The use cases of Shakedown. The window and the command line are thin fronts over them.
+//!
+//! [`run_experiment`] makes runs and gives a [`Study`], as does a list of recorded runs; [`Study::judge`] turns it into
+//! [`Findings`]. [`verify_file`] judges hypotheses on one table. [`plot`] describes what is drawn, [`draft`] holds a
+//! hypothesis while it is put together, and [`Job`] moves any of this off the caller's thread.
+//!
+//! ```
+//! use shakedown_workbench::definitions::FaultKind;
+//! use shakedown_workbench::{Cancel, Demo, Tone, run_experiment};
+//!
+//! let experiment = Demo { faults: vec![FaultKind::Kill], ..Demo::default() }.experiment();
+//! let study = run_experiment(&experiment, None, &Cancel::default(), |_| {})?;
+//! assert_eq!(study.judge(false)?.summary().tone, Tone::Bad);
+//! # Ok::<(), shakedown_workbench::Error>(())
+//! ```
+
+mod data;
+mod demo;
+pub mod draft;
+mod error;
+mod files;
+mod guard;
+mod job;
+pub mod monitor;
+pub mod plot;
+mod run;
+mod shelf;
+mod spec;
+mod study;
+mod summary;
+mod verify;
+
+pub use data::{Annotations, DataOptions, load_table};
+pub use demo::{Demo, parse_faults};
+pub use error::Error;
+pub use files::{FileKind, read_experiment, scratch_project};
+pub use job::{Job, Reporter, Wake};
+pub use run::{Launch, Progress, run_experiment};
+pub use shakedown_change as change;
+pub use shakedown_definitions as definitions;
+pub use shakedown_experiment::Cancel;
+pub use shakedown_hypothesis as hypothesis;
+pub use shakedown_shop::Change;
+pub use shakedown_signals as signals;
+pub use shakedown_sources::{Loaded, TableOptions};
+pub use shakedown_store as store;
+pub use shelf::{Entry, Item, contents, keep_recording, remove};
+pub use spec::import_spec_file;
+pub use study::{Findings, HypothesisFinding, SeenRun, Study};
+pub use summary::{Summary, Tone};
+pub use verify::{Judgement, VerifyReport, Wanted, verify_file};

@@ -95,8 +95,7 @@ impl<'a> Teller<'a> {
         match self.origin {
             Some(origin) if time >= origin => format!("fault+{}", span(time.since(origin))),
             Some(origin) => format!("fault-{}", span(origin.since(time))),
-            None if time.is_date() => time.to_string(),
-            None => format!("{}s", time.seconds()),
+            None => time.to_string(),
         }
     }
 

@@ -40,5 +40,5 @@ pub use spec::{Imported, Point, Spec};
 pub use suggest::suggest;
 pub use syntax::{FUNCTIONS, KEYWORDS, LiteralKind, MAX_DEPTH, MAX_LENGTH, quoted};
 pub use term::{Function, Operator, Term, Trend};
-pub use tune::{Knob, Tightest};
+pub use tune::{Knob, Tightest, round_level};
 pub use verification::{Lane, Measured, Options, Threshold, Verification, Violation, verify};

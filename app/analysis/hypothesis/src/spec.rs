@@ -49,6 +49,12 @@ pub struct Point {
     pub measurement_column: Option<String>,
 }
 
+impl Point {
+    fn kpi(&self) -> &str {
+        self.measurement_column.as_ref().unwrap_or(&self.measurement_name).trim()
+    }
+}
+
 #[derive(Clone, Debug, Deserialize)]
 struct Predicate {
     predicate_name: String,
@@ -123,12 +129,17 @@ impl Spec {
         Ok(Imported { claim, original, notes })
     }
 
+    /// The KPIs of its measurements.
+    pub fn kpis(&self) -> impl Iterator<Item = &str> {
+        self.measurement_points.iter().map(Point::kpi)
+    }
+
     /// The KPI behind a measurement's name.
     fn measurement(&self, name: &str) -> Result<Term, String> {
         let known = self.measurement_points.iter().map(|point| point.measurement_name.as_str());
         let point =
             &self.measurement_points[names::find("measurement", name, known).map_err(|error| error.to_string())?];
-        Ok(Term::kpi(point.measurement_column.as_ref().unwrap_or(&point.measurement_name).trim()))
+        Ok(Term::kpi(point.kpi()))
     }
 
     /// The predicate `name`, applied to `measured`.

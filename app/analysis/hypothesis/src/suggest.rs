@@ -5,7 +5,7 @@ use std::time::Duration;
 use shakedown_definitions::{Direction, Hypothesis, KpiRules, Role};
 use shakedown_signals::{Recording, Series, Unit, duration, stats};
 
-use crate::tune::rounded;
+use crate::tune::{round_level, rounded};
 use crate::{Claim, LiteralKind, Options, Verdict, quoted, verify};
 
 /// The room that a proposed bound leaves beyond what the runs needed.
@@ -51,10 +51,7 @@ impl Kpi<'_> {
         let (name, kpi) = (self.name, quoted(self.name));
         let (bad, good, side) = if self.rises { (">", "<=", "under") } else { ("<", ">=", "over") };
         let all = || self.series.iter().flat_map(|series| series.values()).copied();
-        let calm = self.runs.iter().zip(&self.series).flat_map(|(run, series)| {
-            let fault = run.faults().map(|fault| fault.interval.start).min();
-            &series.values()[..series.times().partition_point(|&time| fault.is_none_or(|fault| time < fault))]
-        });
+        let calm = self.runs.iter().zip(&self.series).flat_map(|(run, series)| run.calm_values(series));
         let quantile = |q: f64| if self.rises { q } else { 1.0 - q };
         let outer = self.limit(stats::quantile(all(), quantile(1.0)));
         let normal = self.limit(stats::quantile(calm.copied(), quantile(0.95)));
@@ -86,20 +83,15 @@ impl Kpi<'_> {
             _ => 0.0,
         };
         let room = level.abs() * if self.rises { ROOM - 1.0 } else { 1.0 / ROOM - 1.0 };
-        let limit = if self.rises {
-            rounded((level + room).max(least), 2, f64::ceil)
-        } else {
-            rounded(level + room, 2, f64::floor)
-        };
+        let limit = if self.rises { (level + room).max(least) } else { level + room };
         let is_beyond_reach = match (self.rises, unit) {
             (true, Some(Unit::Share)) => limit >= 1.0,
             (true, Some(Unit::Percent)) => self.role == Role::Errors && limit >= 100.0,
             (rises, _) => !rises && limit == 0.0,
         };
-        (limit.is_finite() && !is_beyond_reach).then(|| match unit {
-            Some(Unit::Share) => format!("{}%", rounded(limit * 100.0, 2, f64::round)),
-            _ => format!("{limit}{}", unit.map_or("", Unit::label)),
-        })
+        let limit = Some(limit).filter(|limit| limit.is_finite() && !is_beyond_reach)?;
+        let (value, symbol) = round_level(limit, unit, if self.rises { f64::ceil } else { f64::floor });
+        Some(format!("{value}{symbol}"))
     }
 
     /// The deadline that `claim` needs on these runs, with room; `None` if it is never triggered or never met.

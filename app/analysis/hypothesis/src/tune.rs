@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::time::Duration;
 
-use shakedown_signals::{Recording, duration, text};
+use shakedown_signals::{Recording, Unit, duration, text};
 
 use crate::{Claim, HypothesisError, LiteralKind, Options, Verdict, verify};
 
@@ -126,6 +126,14 @@ fn turning_point(start: f64, passes: impl Fn(f64) -> Option<bool>) -> Option<f64
     let zero = (good.abs() < unit * 1e-6).then_some(0.0);
     let round = (3..=6).flat_map(|digits| [rounded(good, digits, f64::round), rounded(good, digits, away)]);
     zero.into_iter().chain(round).find(|&value| passes(value) == Some(true)).or(Some(good))
+}
+
+/// A level of a KPI as a hypothesis would write it: to two digits, and with the symbol of its unit.
+pub fn round_level(level: f64, unit: Option<Unit>, round: fn(f64) -> f64) -> (f64, &'static str) {
+    match unit {
+        Some(Unit::Share) => (rounded(rounded(level * 100.0, 12, f64::round), 2, round), "%"),
+        _ => (rounded(level, 2, round), unit.map_or("", Unit::label)),
+    }
 }
 
 /// `value` with this many significant digits.

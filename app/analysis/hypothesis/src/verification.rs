@@ -72,7 +72,7 @@ pub fn verify(claim: &Claim, recording: &Recording, options: &Options) -> Result
         grid: monitor.grid,
         root,
         sites: Vec::new(),
-        origin: recording.faults().map(|fault| fault.interval.start).min(),
+        origin: recording.fault_start(),
     };
     if verification.grid.len() > 0 {
         verification.conclude(opens.as_ref().map(|(opens, never)| (opens.truths.at(0), never.as_str())), options);

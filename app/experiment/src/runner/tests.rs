@@ -14,6 +14,8 @@ struct Probe {
     calls: Arc<Mutex<Vec<&'static str>>>,
     cancels: Option<Cancel>,
     refuses: bool,
+    /// A guard objects once this many seconds are recorded.
+    guarded_for: Option<u64>,
 }
 
 impl Probe {
@@ -26,7 +28,9 @@ impl Probe {
         let text = "name = 'x'\ntarget.kind = 'shop'\ncandidate = {}\nfault = [{ kind = 'cpu', service = 'a' }]";
         let experiment = Experiment::from_toml(text, &[]).unwrap();
         let mut finished = Vec::new();
-        let outcome = run_all(self, &experiment, &plan(&experiment)[..1], cancel, |step| {
+        let objection = |_: &Recording, so_far: Interval| (Some(so_far.duration().as_secs()) >= self.guarded_for).then(|| "too slow".to_owned());
+        let guard = self.guarded_for.map(|_| &objection as &Guard<'_>);
+        let outcome = run_guarded(self, &experiment, &plan(&experiment)[..1], guard, cancel, |step| {
             finished.extend(if let Step::Finished(run) = step { Some(*run) } else { None });
             Ok(())
         });
@@ -85,6 +89,10 @@ impl Source for Probe {
     fn read(&self, _: Interval) -> Reply<'_, Recording> {
         self.note("read")
     }
+
+    fn read_kpis(&self, _: Interval) -> Reply<'_, Recording> {
+        Box::pin(ready(Ok(Recording::default())))
+    }
 }
 
 #[test]
@@ -106,4 +114,18 @@ fn a_failed_injection_is_undone_and_named() {
     let (outcome, runs, calls) = Probe { refuses: true, ..Probe::default() }.run_once(&Cancel::default());
     assert_eq!((runs.len(), calls.as_str()), (0, "deploy start inject undo stop"));
     assert_eq!(outcome.unwrap_err().to_string(), r#"run 1 of the baseline under "CPU load on a" failed: no such pod"#);
+}
+
+#[test]
+fn a_guard_ends_the_fault_early_and_the_run_is_kept_with_the_reason() {
+    let (outcome, runs, calls) = Probe { guarded_for: Some(40), ..Probe::default() }.run_once(&Cancel::default());
+    assert_eq!((outcome, calls.as_str()), (Ok(()), "deploy start inject undo stop read"));
+    assert_eq!(runs[0].recording.abort(), Some("too slow"));
+    assert_eq!(runs[0].recording.events[0].interval, Interval { start: Time::from_secs(37), end: Time::from_secs(45) });
+}
+
+#[test]
+fn a_guard_that_objects_before_the_fault_keeps_it_from_being_injected() {
+    let (_, runs, calls) = Probe { guarded_for: Some(3), ..Probe::default() }.run_once(&Cancel::default());
+    assert_eq!((runs[0].recording.faults().count(), calls.as_str()), (0, "deploy start stop read"));
 }

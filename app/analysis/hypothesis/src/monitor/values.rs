@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
-use shakedown_signals::{Interval, Recording, Series, Time, Unit, names, stats};
+use shakedown_signals::{Interval, Recording, Series, Unit, names, stats};
 
 use super::{Grid, windows};
 use crate::syntax::quoted;
@@ -170,12 +170,8 @@ impl<'a> Values<'a> {
 
     /// The median before the first fault, or of everything if there is none and none can still come.
     fn normal_level(&self, series: &Series) -> f64 {
-        let calm = match self.recording.faults().map(|fault| fault.interval.start).min() {
-            Some(fault) => series.times().partition_point(|&time: &Time| time < fault),
-            None if self.options.is_unfinished => 0,
-            None => series.values().len(),
-        };
-        stats::quantile(series.values()[..calm].iter().copied(), 0.5)
+        let may_yet_come = self.options.is_unfinished && self.recording.fault_start().is_none();
+        if may_yet_come { f64::NAN } else { stats::quantile(self.recording.calm_values(series).iter().copied(), 0.5) }
     }
 }
 

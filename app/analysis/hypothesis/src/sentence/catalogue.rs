@@ -165,7 +165,7 @@ impl Scope {
     }
 
     /// Whether the first word of `text` is that of a scope.
-    pub(crate) fn opens(text: &str) -> bool {
+    pub fn opens(text: &str) -> bool {
         let first = text.trim_start().split([' ', ',', '{']).next().unwrap_or_default();
         SCOPES.iter().any(|(title, _)| title.eq_ignore_ascii_case(first))
     }

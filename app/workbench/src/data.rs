@@ -1,0 +1,70 @@
+//! A table of KPIs, with what the user knows about it and the file does not say.
+
+use std::path::Path;
+
+use shakedown_signals::{Event, EventKind, Interval, Recording, Series, Times, Unit, names};
+use shakedown_sources::{Loaded, Table, TableOptions};
+
+use crate::Error;
+
+/// How to read a table.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct DataOptions {
+    /// Where its time is.
+    pub table: TableOptions,
+    /// What to add to it.
+    pub annotations: Annotations,
+}
+
+/// What a table cannot say of itself.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Annotations {
+    /// When a fault held.
+    pub fault: Option<Interval>,
+    /// What KPIs are measured in.
+    pub units: Vec<(String, Unit)>,
+}
+
+impl Annotations {
+    /// Adds them to `recording`, in place of any fault that it had.
+    pub fn apply(&self, recording: &mut Recording) -> Result<(), String> {
+        for (kpi, unit) in &self.units {
+            let position = names::find("KPI", kpi, recording.series.iter().map(Series::name)).map_err(|error| error.to_string())?;
+            recording.series[position] = recording.series[position].clone().with_unit(Some(*unit));
+        }
+        if let Some((fault, all)) = self.fault.zip(recording.extent()) {
+            if fault.end < fault.start {
+                return Err(format!("the fault ends at {}, before it starts at {}", fault.end, fault.start));
+            }
+            if fault.start > all.end || fault.end < all.start {
+                let (from, to) = (fault.start, fault.end);
+                return Err(format!("the fault, {from} to {to}, lies outside the data, {} to {}", all.start, all.end));
+            }
+            recording.events = vec![Event { kind: EventKind::Fault, name: "fault".to_owned(), interval: fault }];
+        }
+        Ok(())
+    }
+}
+
+/// Reads every KPI of a table.
+pub fn load_table(path: &Path, options: &DataOptions) -> Result<Loaded, Error> {
+    let mut loaded = Table::open(path, &options.table)?.read_all()?;
+    options.annotations.apply(&mut loaded.recording).map_err(|cause| Error::in_file(path, cause))?;
+    Ok(loaded)
+}
+
+/// Reads only the columns that `kpis` name, which is what makes wide tables quick.
+///
+/// The others become series without samples, so that a slip in a name still finds its nearest match.
+pub(crate) fn read_named(table: Table, kpis: &[&str]) -> Result<Loaded, Error> {
+    let all: Vec<String> = table.kpis().map(str::to_owned).collect();
+    let find = |kpi: &&str| names::find("KPI", kpi, all.iter().map(String::as_str)).ok();
+    let wanted: Vec<&str> = kpis.iter().filter_map(find).map(|position| all[position].as_str()).collect();
+    if wanted.is_empty() {
+        return Ok(table.read_all()?);
+    }
+    let mut loaded = table.read(|name| wanted.contains(&name))?;
+    let unread = all.iter().filter(|name| !wanted.contains(&name.as_str()));
+    loaded.recording.series.extend(unread.map(|name| Series::from_fn(name, Times::default(), |_| f64::NAN)));
+    Ok(loaded)
+}

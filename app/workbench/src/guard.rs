@@ -1,0 +1,55 @@
+//! Hypotheses that watch a run while it goes on.
+
+use std::time::Duration;
+
+use shakedown_hypothesis::{Claim, Options, Verdict, verify};
+use shakedown_signals::{Interval, Recording, Series, duration};
+
+/// How long a KPI may be silent before its step is known.
+const FIRST_SAMPLE_WITHIN: Duration = Duration::from_secs(60);
+
+/// Why the run that has recorded `recording` over `so_far` must end, if the guard `name` says that it must.
+pub fn objection(name: &str, claim: &Claim, recording: &Recording, so_far: Interval) -> Option<String> {
+    let verification = verify(claim, recording, &Options { is_unfinished: true, ..Options::default() });
+    match verification {
+        Ok(it) if it.verdict == Verdict::Violated => return Some(format!("The guard {name:?} was violated. {}", it.reason)),
+        Ok(it) if it.verdict == Verdict::Holds => return None,
+        Err(error) if so_far.duration() > FIRST_SAMPLE_WITHIN => return Some(format!("The guard {name:?} cannot be judged: {error}.")),
+        _ => {}
+    }
+    claim.formula().kpis().into_iter().filter_map(|kpi| recording.find(kpi).ok()).find_map(|series| {
+        let latest = series.values().iter().rposition(|value| !value.is_nan()).map_or(so_far.start, |at| series.times()[at]);
+        let allowed = series.times().median_step().map_or(FIRST_SAMPLE_WITHIN, |step| step * Series::FRESH_STEPS);
+        let silence = so_far.end.since(latest);
+        let seconds = duration::format(Duration::from_secs(silence.as_secs()));
+        (silence > allowed).then(|| format!("The guard {name:?} went blind: {} had no data for {seconds}.", series.name()))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use shakedown_signals::{Time, Times};
+
+    use super::*;
+
+    fn objection_at(now: i64, errors: &[f64]) -> Option<String> {
+        let times = Times::new((0..errors.len() as i64).map(Time::from_secs).collect()).unwrap();
+        let recording = Recording::of_series(vec![Series::new("errors", times, errors.to_vec()).unwrap()]);
+        let claim = Claim::parse("always (errors > 0 -> eventually[0s,2s] errors == 0)").unwrap();
+        objection("g", &claim, &recording, Interval { start: Time::ZERO, end: Time::from_secs(now) })
+    }
+
+    #[test]
+    fn a_guard_objects_once_the_deadline_has_passed_and_no_sooner() {
+        assert_eq!(objection_at(2, &[0.0, 5.0, 5.0]), None);
+        assert!(objection_at(3, &[0.0, 5.0, 5.0, 5.0]).unwrap().starts_with("The guard \"g\" was violated."));
+    }
+
+    #[test]
+    fn a_guard_objects_when_its_data_stops_coming() {
+        assert_eq!(objection_at(4, &[0.0, 0.0]), None);
+        assert_eq!(objection_at(5, &[0.0, 0.0]).unwrap(), "The guard \"g\" went blind: errors had no data for 4s.");
+        assert!(objection_at(5, &[0.0, 0.0, f64::NAN, f64::NAN, f64::NAN, f64::NAN]).is_some());
+        assert_eq!((objection_at(60, &[]), objection_at(61, &[]).is_some()), (None, true));
+    }
+}

@@ -1,0 +1,58 @@
+//! What a plot shows, apart from how it is drawn. Times are seconds from an origin, usually the start of the fault.
+
+mod axis;
+mod pair;
+mod timeline;
+mod trace;
+
+pub use axis::{Span, clock_label, time_ticks, value_ticks};
+pub use pair::kpi_pair;
+use shakedown_hypothesis::Threshold;
+use shakedown_signals::{Recording, Time, Unit};
+pub use timeline::Timeline;
+pub use trace::{Column, Ink, Trace};
+
+/// One plot: lines in one unit over time.
+#[derive(Clone, Debug)]
+pub struct Chart {
+    /// What is plotted.
+    pub title: String,
+    /// What it is measured in.
+    pub unit: Option<Unit>,
+    /// The lines.
+    pub traces: Vec<Trace>,
+    /// Levels that a hypothesis sets.
+    pub thresholds: Vec<Threshold>,
+}
+
+/// What the plots of one stack share.
+#[derive(Clone, Debug, PartialEq)]
+pub struct TimeAxis {
+    /// The moment that is zero.
+    pub origin: Time,
+    /// All that there is to see.
+    pub extent: Span,
+    /// The faults, by name.
+    pub bands: Vec<(String, Span)>,
+}
+
+impl TimeAxis {
+    /// Counts from the fault; without one, from the first sample if the times are dates, and otherwise from zero.
+    pub fn of(recording: &Recording) -> Self {
+        let all = recording.extent();
+        let origin = recording.fault_start().or(all.map(|all| all.start).filter(|start| start.is_date())).unwrap_or(Time::ZERO);
+        let extent = all.map(|all| Span::of(all, origin)).filter(|span| span.length() > 0.0);
+        let lone = all.map_or(0.0, |all| all.start.seconds_since(origin));
+        let bands = recording.faults().map(|fault| (fault.name.clone(), Span::of(fault.interval, origin))).collect();
+        Self { origin, extent: extent.unwrap_or(Span { from: lone - 1.0, to: lone + 1.0 }), bands }
+    }
+}
+
+impl Chart {
+    /// The KPI `name` of a recording, alone.
+    pub fn of_kpi(recording: &Recording, name: &str, origin: Time) -> Option<Self> {
+        let series = recording.find(name).ok()?;
+        let traces = vec![Trace::new(series.name(), Ink::Series(0), series.clone(), origin)];
+        Some(Self { title: series.name().to_owned(), unit: series.unit(), traces, thresholds: Vec::new() })
+    }
+}

@@ -1,0 +1,134 @@
+//! Carries out an experiment: checks it, makes the runs that are missing, and keeps each as it ends.
+
+use std::time::Duration;
+
+use shakedown_definitions::rig::Simulation;
+use shakedown_definitions::{Experiment, Run, RunKey, Schedule, Target};
+use shakedown_experiment::{Guard, Step, plan, run_guarded};
+use shakedown_hypothesis::{Options, verify};
+use shakedown_shop::Shop;
+use shakedown_signals::{Interval, Recording, Series, names};
+use shakedown_store::{ExperimentId, Project};
+
+use crate::study::claims;
+use crate::{Cancel, Error, Study, guard};
+
+/// What a running experiment tells.
+#[derive(Clone, Debug)]
+pub enum Progress {
+    /// These runs were finished earlier, and are not made again.
+    Resumed(Vec<RunKey>),
+    /// A run has begun.
+    Started(RunKey),
+    /// A run has ended, and is kept. Only its KPIs and events are here.
+    Finished(Run),
+}
+
+/// An experiment that has passed every check, and may start.
+#[derive(Clone, Debug)]
+pub struct Launch {
+    experiment: Experiment,
+    /// Its runs, in the order in which they are made.
+    pub plan: Vec<RunKey>,
+    /// The time that the target lives through, in all runs together.
+    pub duration: Duration,
+}
+
+fn target_of(experiment: &Experiment) -> &'static dyn Simulation {
+    match experiment.target {
+        Target::Shop {} => &Shop,
+    }
+}
+
+impl Launch {
+    /// Checks, without a fault, that the target can do all that is asked and has every KPI that is named.
+    pub fn check(experiment: &Experiment) -> Result<Self, Error> {
+        experiment.validate()?;
+        let claims = claims(&experiment.hypotheses)?;
+        target_of(experiment).check(experiment)?;
+        let sample = sample(experiment)?;
+        for (hypothesis, claim) in experiment.hypotheses.iter().zip(&claims) {
+            let what = format!("hypothesis {:?}", hypothesis.name);
+            verify(claim, &sample, &Options::default()).map_err(|error| Error::in_claim(&what, claim.text(), &error))?;
+        }
+        for setting in &experiment.kpis {
+            let found = names::find("KPI", &setting.name, sample.series.iter().map(Series::name));
+            found.map_err(|error| Error::Refused(format!("[[kpi]]: {error}")))?;
+        }
+        let (plan, Schedule { warm_up, calm, recovery }) = (plan(experiment), experiment.schedule.clone());
+        let faulty = |key: &RunKey| key.fault.map_or(Duration::ZERO, |fault| experiment.faults[fault].duration + recovery);
+        let duration = plan.iter().map(|key| warm_up + calm + faulty(key)).sum();
+        Ok(Self { experiment: experiment.clone(), plan, duration })
+    }
+
+    /// The experiment's place in `project`: that of one whose runs serve it too, or else a new one.
+    pub fn place_in(&self, project: &Project) -> Result<ExperimentId, Error> {
+        match project.experiments()?.into_iter().rfind(|stored| stored.definition.runs_like(&self.experiment)) {
+            Some(stored) => Ok(project.update_experiment(stored.id, &self.experiment).map(|()| stored.id)?),
+            None => Ok(project.add_experiment(&self.experiment)?),
+        }
+    }
+
+    /// Makes the runs that `place` lacks. After a cancellation or a guard's objection, the study is unfinished.
+    pub fn run(
+        &self,
+        place: Option<(&Project, ExperimentId)>,
+        cancel: &Cancel,
+        mut report: impl FnMut(Progress),
+    ) -> Result<Study, Error> {
+        let experiment = &self.experiment;
+        let earlier = place.map(|(project, id)| project.run_keys(id)).transpose()?.unwrap_or_default();
+        let missing: Vec<RunKey> = self.plan.iter().copied().filter(|key| !earlier.contains(key)).collect();
+        report(Progress::Resumed(earlier));
+        let mut guards: Vec<_> = experiment.hypotheses.iter().zip(claims(&experiment.hypotheses)?).collect();
+        guards.retain(|(hypothesis, _)| hypothesis.guard);
+        let objection = |recording: &Recording, so_far: Interval| {
+            guards.iter().find_map(|(hypothesis, claim)| guard::objection(&hypothesis.name, claim, recording, so_far))
+        };
+        let guard = (!guards.is_empty()).then_some(&objection as &Guard<'_>);
+        let mut in_memory = Vec::new();
+        run_guarded(target_of(experiment), experiment, &missing, guard, cancel, |step| {
+            match step {
+                Step::Started(key) => report(Progress::Started(key)),
+                Step::Finished(run) => {
+                    place.map(|(project, id)| project.add_run(id, &run)).transpose()?;
+                    let Run { key, recording: Recording { series, events, .. } } = *run;
+                    let run = Run { key, recording: Recording { series, events, ..Recording::default() } };
+                    in_memory.extend(place.is_none().then(|| run.clone()));
+                    report(Progress::Finished(run));
+                }
+            }
+            Ok::<_, Error>(())
+        })?;
+        match place {
+            Some((project, id)) => Study::of_experiment(project, id),
+            None => Ok(Study::of_runs(experiment, in_memory)),
+        }
+    }
+}
+
+/// Checks and runs an experiment. With a `project`, runs are kept there and those already there are not made again.
+pub fn run_experiment(
+    experiment: &Experiment,
+    project: Option<&Project>,
+    cancel: &Cancel,
+    report: impl FnMut(Progress),
+) -> Result<Study, Error> {
+    let launch = Launch::check(experiment)?;
+    let id = project.map(|project| launch.place_in(project)).transpose()?;
+    launch.run(project.zip(id), cancel, report)
+}
+
+/// A few fault-free seconds of the baseline, which show what KPIs the target has.
+fn sample(experiment: &Experiment) -> Result<Recording, Error> {
+    let schedule = Schedule { warm_up: Duration::ZERO, calm: Duration::from_secs(2), recovery: Duration::ZERO };
+    let brief = Experiment { schedule, faults: Vec::new(), repeats: 1, candidate: None, ..experiment.clone() };
+    let mut sample = Recording::default();
+    run_guarded(target_of(experiment), &brief, &plan(&brief), None, &Cancel::default(), |step| {
+        if let Step::Finished(run) = step {
+            sample = run.recording;
+        }
+        Ok::<_, Error>(())
+    })?;
+    Ok(sample)
+}

@@ -1,0 +1,158 @@
+//! Judges a study: the change, and every hypothesis on every run.
+
+use serde::Serialize;
+use shakedown_change::{ChangeVerdict, Comparison, Evidence, Observed, judge, summarise};
+use shakedown_definitions::{Hypothesis, Side};
+use shakedown_hypothesis::{Claim, Verdict, verify};
+use shakedown_signals::{names, text};
+
+use super::{SeenRun, Study, claims};
+use crate::{Error, Judgement, Summary, Tone};
+
+/// All that a study shows.
+#[derive(Clone, Debug, Serialize)]
+pub struct Findings {
+    /// The verdict on the change; `None` with one version.
+    pub change: Option<Comparison>,
+    /// A verdict for each fault, hypothesis and version, in that order.
+    pub hypotheses: Vec<HypothesisFinding>,
+    /// How many runs are still to be made.
+    pub missing_runs: usize,
+    /// The runs that a guard ended early, each with the reason. They are left out of the verdict on the change.
+    pub aborted: Vec<String>,
+    /// What was assumed or left out in reading the runs.
+    pub notes: Vec<String>,
+    #[serde(skip)]
+    side_under_test: Side,
+}
+
+/// One hypothesis on the runs of one version under one fault.
+#[derive(Clone, Debug, Serialize)]
+pub struct HypothesisFinding {
+    /// The judgement on the first run with the gravest verdict.
+    #[serde(flatten)]
+    pub judgement: Judgement,
+    /// The version.
+    pub version: Side,
+    /// The fault's name.
+    pub fault: String,
+    /// Which run that is, counted from 1.
+    pub run: usize,
+    /// The verdict on each run.
+    pub runs: Vec<Verdict>,
+}
+
+impl Study {
+    /// Judges every run. With `is_strict`, a hypothesis that was never put to the test is inconclusive.
+    pub fn judge(&self, is_strict: bool) -> Result<Findings, Error> {
+        let (claims, mut evidence) = (claims(&self.hypotheses)?, Vec::new());
+        let (missing_runs, side_under_test) = (self.missing_runs, self.side_under_test());
+        let mut findings = Findings { change: None, hypotheses: vec![], missing_runs, aborted: vec![], notes: vec![], side_under_test };
+        for fault in 0..self.faults.len() {
+            let (name, runs) = (self.fault_name(fault), self.runs(fault)?);
+            let whole = runs.iter().filter(|run| run.recording.abort().is_none());
+            let observed: Vec<_> = whole.map(|run| Observed { side: run.side, recording: &run.recording }).collect();
+            evidence.push(summarise(name, self.faults[fault].is_some(), &observed));
+            for (hypothesis, claim) in self.hypotheses.iter().zip(&claims) {
+                for &side in &self.sides {
+                    findings.hypotheses.extend(finding(hypothesis, claim, name, side, &runs, is_strict)?);
+                }
+            }
+            for run in runs {
+                let what = format!("Run {} of the {} under {name:?} was aborted", run.number, run.side.word());
+                findings.aborted.extend(run.recording.abort().map(|reason| format!("{what}. {reason}")));
+                findings.notes.extend(run.notes);
+            }
+        }
+        self.check_rules(&evidence)?;
+        findings.change = (self.sides.len() > 1).then(|| judge(&evidence, &self.rules));
+        if let (Some(gap), Some(change)) = (findings.gap(), &mut findings.change)
+            && !change.verdict.is_regression()
+        {
+            (change.verdict, change.headline) = (ChangeVerdict::Inconclusive, gap);
+            change.reason = "No regression has shown so far.".to_owned();
+        }
+        Ok(findings)
+    }
+
+    /// A rule for a KPI or service that does not exist is a slip, which must not pass for having been applied.
+    fn check_rules(&self, evidence: &[Evidence]) -> Result<(), Error> {
+        let kpis = || evidence.iter().flat_map(Evidence::kpis);
+        if kpis().next().is_none() {
+            return Ok(());
+        }
+        for setting in &self.rules.settings {
+            if !kpis().any(|kpi| kpi.eq_ignore_ascii_case(&setting.name)) {
+                let known: std::collections::BTreeSet<&str> = kpis().collect();
+                let cause = names::find("KPI", &setting.name, known.iter().copied()).map(|at| known.iter().nth(at));
+                let cause = cause.map_or_else(|error| error.to_string(), |kpi| format!("write {:?} as {:?}", setting.name, kpi.unwrap_or(&"")));
+                return Err(Error::Refused(cause));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// `None` if the version has no run under this fault yet.
+fn finding(
+    hypothesis: &Hypothesis,
+    claim: &Claim,
+    fault: &str,
+    version: Side,
+    runs: &[SeenRun],
+    is_strict: bool,
+) -> Result<Option<HypothesisFinding>, Error> {
+    let judge = |run: &SeenRun| match verify(claim, &run.recording, &run.options(is_strict)) {
+        Ok(verification) => Ok((run.number, Judgement::new(&hypothesis.name, claim, &verification))),
+        Err(error) => Err(Error::in_claim(&format!("hypothesis {:?}", hypothesis.name), claim.text(), &error)),
+    };
+    let judged = runs.iter().filter(|run| run.side == version).map(judge).collect::<Result<Vec<_>, _>>()?;
+    let runs = judged.iter().map(|(_, judgement)| judgement.verdict).collect();
+    let gravest = judged.into_iter().min_by_key(|(_, judgement)| (judgement.verdict, judgement.untested));
+    Ok(gravest.map(|(run, judgement)| HypothesisFinding { judgement, version, fault: fault.to_owned(), run, runs }))
+}
+
+impl Findings {
+    /// What keeps the evidence from being complete, if anything.
+    pub fn gap(&self) -> Option<String> {
+        let missing = format!("{} still to be made", text::count(self.missing_runs, "run"));
+        match (self.aborted.len(), self.missing_runs) {
+            (0, 0) => None,
+            (0, _) => Some(format!("The experiment is unfinished, with {missing}.")),
+            (aborted, 0) => Some(format!("A guard aborted {}.", text::count(aborted, "run"))),
+            (aborted, _) => Some(format!("A guard aborted {}, and the experiment stopped with {missing}.", text::count(aborted, "run"))),
+        }
+    }
+
+    /// The findings on the version whose hypotheses count.
+    pub fn under_test(&self) -> impl Iterator<Item = &HypothesisFinding> {
+        self.hypotheses.iter().filter(|finding| finding.version == self.side_under_test)
+    }
+
+    /// The gravest of the change's verdict and the hypotheses of the version under test.
+    pub fn summary(&self) -> Summary {
+        let of_change = self.change.as_ref().map(|change| Summary {
+            tone: change.verdict.into(),
+            title: change.verdict.title().to_owned(),
+            headline: change.headline.clone(),
+        });
+        let of_gap = self.gap().map(|headline| Summary { tone: Tone::Unsure, title: "Inconclusive".to_owned(), headline });
+        let gravest = [of_change, of_gap, self.of_hypotheses()].into_iter().flatten().min_by_key(|summary| summary.tone);
+        gravest.unwrap_or(Summary { tone: Tone::Unsure, title: "Inconclusive".to_owned(), headline: "Nothing was judged.".to_owned() })
+    }
+
+    fn of_hypotheses(&self) -> Option<Summary> {
+        let gravest = self.under_test().min_by_key(|finding| finding.judgement.verdict)?;
+        let Judgement { name, verdict, .. } = &gravest.judgement;
+        let alike = self.under_test().filter(|other| (&other.judgement.name, &other.judgement.verdict) == (name, verdict));
+        let faults = text::list(alike.map(|finding| format!("\"{}\"", finding.fault)), 3);
+        let (title, headline) = match verdict {
+            Verdict::Holds => ("Holds", "Every hypothesis holds in every run.".to_owned()),
+            Verdict::Violated => ("Hypothesis violated", format!("\"{name}\" is violated under {faults}.")),
+            Verdict::Inconclusive => ("Inconclusive", format!("\"{name}\" is inconclusive under {faults}.")),
+        };
+        let change = self.change.as_ref().filter(|change| change.verdict == ChangeVerdict::NoRegression);
+        let headline = headline + change.map_or("", |_| " The KPIs show no regression from the baseline.");
+        Some(Summary { tone: (*verdict).into(), title: title.to_owned(), headline })
+    }
+}

@@ -1,0 +1,115 @@
+//! Judges hypotheses on one table.
+
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+use shakedown_hypothesis::{Claim, Options, Spec, Verdict, Verification, verify};
+use shakedown_signals::{Interval, Recording};
+use shakedown_sources::Table;
+
+use crate::data::read_named;
+use crate::{DataOptions, Error, spec};
+
+/// A hypothesis as the user gave it.
+#[derive(Clone, Debug)]
+pub enum Wanted {
+    /// A formula.
+    Formula(String),
+    /// A pattern sentence.
+    Sentence(String),
+    /// A JSON file of the Transient Behavior Verifier, or a Chaos Toolkit experiment that holds some.
+    Spec(PathBuf),
+}
+
+/// The verdict on one hypothesis.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Judgement {
+    /// What the user calls it, or else its text.
+    pub name: String,
+    /// The formula or sentence that was judged.
+    pub claim: String,
+    /// Whether it is borne out.
+    pub verdict: Verdict,
+    /// Why.
+    pub reason: String,
+    /// Whether its trigger never fired.
+    pub untested: bool,
+    /// The stretches in which it is false, each from its first sample to its last.
+    pub violations: Vec<Interval>,
+    /// What was assumed, and signs that it does not say what was meant.
+    pub warnings: Vec<String>,
+}
+
+impl Judgement {
+    pub(crate) fn new(name: &str, claim: &Claim, verification: &Verification) -> Self {
+        Self {
+            name: name.to_owned(),
+            claim: claim.text().to_owned(),
+            verdict: verification.verdict,
+            reason: verification.reason.clone(),
+            untested: verification.is_untested,
+            violations: verification.violations.iter().map(|violation| violation.interval).collect(),
+            warnings: verification.warnings.clone(),
+        }
+    }
+}
+
+/// The verdicts on one table.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct VerifyReport {
+    /// The gravest of them.
+    pub verdict: Verdict,
+    /// In the order in which they were asked for.
+    pub hypotheses: Vec<Judgement>,
+    /// What was assumed or left out in reading the table.
+    pub notes: Vec<String>,
+}
+
+/// A hypothesis that was read, with the name that errors call it by.
+enum Pending {
+    Claim(String, Box<Claim>),
+    Spec(String, Spec),
+}
+
+fn read(position: usize, wanted: &Wanted) -> Result<Vec<Pending>, Error> {
+    let (kind, text, parsed) = match wanted {
+        Wanted::Formula(text) if Claim::is_sentence(text) => ("sentence", text, Claim::parse(text)),
+        Wanted::Formula(text) => ("formula", text, Claim::parse_formula(text)),
+        Wanted::Sentence(text) => ("sentence", text, Claim::parse_sentence(text)),
+        Wanted::Spec(path) => {
+            return Ok(spec::read(path)?.into_iter().map(|spec| Pending::Spec(path.display().to_string(), spec)).collect());
+        }
+    };
+    let what = if position == 0 { format!("the {kind}") } else { format!("hypothesis {}", position + 1) };
+    let claim = parsed.map_err(|error| Error::in_claim(&what, text, &error))?;
+    Ok(vec![Pending::Claim(what, Box::new(claim))])
+}
+
+/// Judges each of `wanted` on the table at `path`. With `whole`, all its KPIs are read, and not only those in use.
+pub fn verify_file(
+    path: &Path,
+    data: &DataOptions,
+    wanted: &[Wanted],
+    options: &Options,
+    whole: bool,
+) -> Result<(VerifyReport, Recording), Error> {
+    let pending = wanted.iter().enumerate().map(|(position, wanted)| read(position, wanted));
+    let pending: Vec<Pending> = pending.collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect();
+    let mut kpis: Vec<&str> = data.annotations.units.iter().map(|(kpi, _)| kpi.as_str()).collect();
+    kpis.extend(pending.iter().flat_map(|pending| match pending {
+        Pending::Claim(_, claim) => claim.formula().kpis(),
+        Pending::Spec(_, spec) => spec.kpis().collect(),
+    }));
+    let mut loaded = read_named(Table::open(path, &data.table)?, if whole { &[] } else { &kpis })?;
+    data.annotations.apply(&mut loaded.recording).map_err(|cause| Error::in_file(path, cause))?;
+    let judge = |pending: &Pending| match pending {
+        Pending::Claim(what, claim) => match verify(claim, &loaded.recording, options) {
+            Ok(verification) => Ok(Judgement::new(claim.text(), claim, &verification)),
+            Err(error) => Err(Error::in_file(path, Error::in_claim(what, claim.text(), &error))),
+        },
+        Pending::Spec(what, spec) => spec::judge(what, spec, &loaded.recording, options).map(|(judgement, _)| judgement),
+    };
+    let hypotheses = pending.iter().map(judge).collect::<Result<Vec<_>, _>>()?;
+    let verdict = hypotheses.iter().map(|judgement| judgement.verdict).min().unwrap_or(Verdict::Inconclusive);
+    Ok((VerifyReport { verdict, hypotheses, notes: loaded.notes }, loaded.recording))
+}

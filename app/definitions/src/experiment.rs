@@ -106,6 +106,15 @@ pub enum Target {
     Shop {},
 }
 
+impl Target {
+    /// What it is called in a sentence.
+    pub fn title(&self) -> &'static str {
+        match self {
+            Self::Shop {} => "the demo shop, a simulation",
+        }
+    }
+}
+
 /// One version of the system.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]

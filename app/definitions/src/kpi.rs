@@ -119,6 +119,14 @@ impl KpiRules {
         self.settings.push(setting);
     }
 
+    /// Changes what the user said about `kpi`.
+    pub fn change(&mut self, kpi: &str, change: impl FnOnce(&mut KpiSetting)) {
+        let mut setting =
+            self.setting(kpi).cloned().unwrap_or(KpiSetting { name: kpi.to_owned(), ..KpiSetting::default() });
+        change(&mut setting);
+        self.set(setting);
+    }
+
     /// Whether `kpi` is measured at the edge. With no edge named, every KPI is.
     pub fn is_at_edge(&self, kpi: &str) -> bool {
         self.edge.as_ref().is_none_or(|edge| {

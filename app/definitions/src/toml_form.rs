@@ -1,14 +1,15 @@
 //! Experiments as TOML, with `${variables}` that the command line can set.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::ops::Range;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use shakedown_signals::names;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use crate::Experiment;
+use crate::{Experiment, Hypothesis};
 
 /// Why a definition cannot be used, with the place where there is one.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -34,9 +35,20 @@ impl Experiment {
 
     /// The experiment as TOML that [`Experiment::from_toml`] reads back.
     pub fn to_toml(&self) -> Result<String, DefinitionError> {
-        let text = toml::to_string(self).map_err(|error| DefinitionError(error.to_string()))?;
-        Ok(text.replace("${", "$${"))
+        write(self)
     }
+}
+
+impl Hypothesis {
+    /// Hypotheses as tables that can be added to an experiment's TOML.
+    pub fn to_toml(all: &[Self]) -> Result<String, DefinitionError> {
+        if all.is_empty() { Ok(String::new()) } else { write(&BTreeMap::from([("hypothesis", all)])) }
+    }
+}
+
+fn write(definition: &impl Serialize) -> Result<String, DefinitionError> {
+    let text = toml::to_string(definition).map_err(|error| DefinitionError(error.to_string()))?;
+    Ok(text.replace("${", "$${"))
 }
 
 fn read(text: &str, settings: &[(String, String)]) -> Result<Experiment, Problem> {

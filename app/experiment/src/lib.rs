@@ -20,4 +20,4 @@ mod runner;
 pub use cancel::Cancel;
 pub use one_run::Guard;
 pub use plan::plan;
-pub use runner::{RunError, Step, run_all, run_guarded};
+pub use runner::{RunError, Step, run_all};

@@ -64,7 +64,11 @@ impl Performer<'_> {
             }
         }
         let now = (self.rig.clock)();
-        log.events.extend(abort.map(|name| Event { kind: EventKind::Abort, name, interval: Interval { start: now, end: now } }));
+        log.events.extend(abort.map(|name| Event {
+            kind: EventKind::Abort,
+            name,
+            interval: Interval { start: now, end: now },
+        }));
         Ok(log)
     }
 

@@ -33,18 +33,8 @@ pub struct RunError {
 /// Makes the `runs`, one per processor at a time, and calls `report` on this thread for each step.
 ///
 /// After a cancellation or the first error, no further run starts. Runs that finish meanwhile are still reported.
+/// A run also ends as soon as `guard` objects to it; it is reported, and no further run starts either.
 pub fn run_all<E: From<RunError>>(
-    target: &dyn Simulation,
-    experiment: &Experiment,
-    runs: &[RunKey],
-    cancel: &Cancel,
-    report: impl FnMut(Step) -> Result<(), E>,
-) -> Result<(), E> {
-    run_guarded(target, experiment, runs, None, cancel, report)
-}
-
-/// As [`run_all`], but a run ends as soon as `guard` objects to it. It is reported, and no further run starts.
-pub fn run_guarded<E: From<RunError>>(
     target: &dyn Simulation,
     experiment: &Experiment,
     runs: &[RunKey],
@@ -89,11 +79,18 @@ pub fn run_guarded<E: From<RunError>>(
 }
 
 /// Gives the run a runtime of its own, whose clock jumps ahead whenever every task waits.
-fn simulate(target: &dyn Simulation, experiment: &Experiment, key: RunKey, guard: Option<&Guard<'_>>, cancel: &Cancel) -> Result<Recording, Halt> {
+fn simulate(
+    target: &dyn Simulation,
+    experiment: &Experiment,
+    key: RunKey,
+    guard: Option<&Guard<'_>>,
+    cancel: &Cancel,
+) -> Result<Recording, Halt> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_time().start_paused(true).build();
     let runtime = runtime.map_err(|error| TargetError(format!("could not start the simulation: {error}")))?;
-    tokio::task::LocalSet::new()
-        .block_on(&runtime, async { Performer { rig: &target.rig(plan::seeds(experiment, key)), guard, cancel }.perform(experiment, key).await })
+    tokio::task::LocalSet::new().block_on(&runtime, async {
+        Performer { rig: &target.rig(plan::seeds(experiment, key)), guard, cancel }.perform(experiment, key).await
+    })
 }
 
 #[cfg(test)]

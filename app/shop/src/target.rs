@@ -155,4 +155,8 @@ impl Source for ShopCopy {
             self.with_system(|system| system.telemetry.borrow().recording(interval).map_err(refusal)).await
         })
     }
+
+    fn read_kpis(&self, interval: Interval) -> Reply<'_, Recording> {
+        self.with_system(|system| system.telemetry.borrow().kpis(interval).map_err(refusal))
+    }
 }

@@ -118,11 +118,16 @@ impl Telemetry {
     }
 
     pub fn recording(&self, interval: Interval) -> Result<Recording, SeriesError> {
-        let kept = Times::new(self.times.clone())?.within(interval);
-        let times = Times::new(self.times[kept.clone()].to_vec())?;
-        let mut recording = self.written.clone();
+        let mut recording = Recording { series: self.kpis(interval)?.series, ..self.written.clone() };
         recording.logs.records.retain(|record| interval.contains(record.time));
         recording.spans.records.retain(|span| interval.contains(span.interval.end));
+        Ok(recording)
+    }
+
+    pub fn kpis(&self, interval: Interval) -> Result<Recording, SeriesError> {
+        let kept = Times::new(self.times.clone())?.within(interval);
+        let times = Times::new(self.times[kept.clone()].to_vec())?;
+        let mut recording = Recording::default();
         for service in Service::ALL {
             for (column, (metric, unit)) in METRICS.into_iter().enumerate() {
                 let values = self.rows[service][kept.clone()].iter().map(|row| row[column]).collect();

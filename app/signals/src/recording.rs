@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::names::{self, NameError};
 use crate::{Interval, Logs, Series, Spans, Time};
 
-/// What sort of thing an [`Event`] is. Project files hold the position of a variant, so new ones go last.
+/// What sort of thing an [`Event`] is. Project files hold the name of a variant, so none may be renamed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum EventKind {
     /// A fault really held, as confirmed by the target.

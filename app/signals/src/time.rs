@@ -88,8 +88,12 @@ impl FromStr for Time {
     type Err = TimeError;
 
     fn from_str(text: &str) -> Result<Self, TimeError> {
+        let text = text.trim();
         let date = || i64::try_from(text.parse::<jiff::Timestamp>().ok()?.as_nanosecond()).ok();
-        scaled_decimal(text, 9).or_else(date).map(Self).ok_or_else(|| TimeError(text.to_owned()))
+        scaled_decimal(text.strip_suffix('s').unwrap_or(text), 9)
+            .or_else(date)
+            .map(Self)
+            .ok_or_else(|| TimeError(text.to_owned()))
     }
 }
 
@@ -129,6 +133,11 @@ pub struct Interval {
 }
 
 impl Interval {
+    /// Reads both ends, each in seconds or RFC 3339.
+    pub fn parse(start: &str, end: &str) -> Result<Self, TimeError> {
+        Ok(Self { start: start.parse()?, end: end.parse()? })
+    }
+
     /// How long it lasts.
     pub fn duration(self) -> Duration {
         self.end.since(self.start)

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-/// The unit of a KPI. Project files hold the position of a variant, so new ones go last.
+/// The unit of a KPI. Project files hold the name of a variant, so none may be renamed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Unit {
     /// Seconds.
@@ -24,6 +24,18 @@ pub enum Unit {
 }
 
 impl Unit {
+    /// Every unit.
+    pub const ALL: [Self; 8] = [
+        Self::Milliseconds,
+        Self::Seconds,
+        Self::Percent,
+        Self::Share,
+        Self::PerSecond,
+        Self::Bytes,
+        Self::Mebibytes,
+        Self::Cores,
+    ];
+
     /// The label of an axis in this unit.
     pub fn label(self) -> &'static str {
         match self {

@@ -29,7 +29,8 @@ impl Annotations {
     /// Adds them to `recording`, in place of any fault that it had.
     pub fn apply(&self, recording: &mut Recording) -> Result<(), String> {
         for (kpi, unit) in &self.units {
-            let position = names::find("KPI", kpi, recording.series.iter().map(Series::name)).map_err(|error| error.to_string())?;
+            let position = names::find("KPI", kpi, recording.series.iter().map(Series::name))
+                .map_err(|error| error.to_string())?;
             recording.series[position] = recording.series[position].clone().with_unit(Some(*unit));
         }
         if let Some((fault, all)) = self.fault.zip(recording.extent()) {

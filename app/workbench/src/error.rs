@@ -33,7 +33,8 @@ pub enum Error {
 }
 
 impl Error {
-    pub(crate) fn in_file(path: &Path, cause: impl std::fmt::Display) -> Self {
+    /// A cause, with the file that it lies in.
+    pub fn in_file(path: &Path, cause: impl std::fmt::Display) -> Self {
         Self::Refused(format!("{}: {cause}", path.display()))
     }
 

@@ -35,6 +35,11 @@ impl FileKind {
     }
 }
 
+/// What a file is called in lists and headings.
+pub fn file_name(path: &Path) -> String {
+    path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned()
+}
+
 /// Reads an experiment from TOML, with `settings` in place of its variables' defaults. This runs nothing.
 pub fn read_experiment(path: &Path, settings: &[(String, String)]) -> Result<Experiment, Error> {
     Experiment::from_toml(&read_text(path)?, settings).map_err(|error| Error::in_file(path, error))

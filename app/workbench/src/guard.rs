@@ -12,17 +12,23 @@ const FIRST_SAMPLE_WITHIN: Duration = Duration::from_secs(60);
 pub fn objection(name: &str, claim: &Claim, recording: &Recording, so_far: Interval) -> Option<String> {
     let verification = verify(claim, recording, &Options { is_unfinished: true, ..Options::default() });
     match verification {
-        Ok(it) if it.verdict == Verdict::Violated => return Some(format!("The guard {name:?} was violated. {}", it.reason)),
+        Ok(it) if it.verdict == Verdict::Violated => {
+            return Some(format!("The guard {name:?} was violated. {}", it.reason));
+        }
         Ok(it) if it.verdict == Verdict::Holds => return None,
-        Err(error) if so_far.duration() > FIRST_SAMPLE_WITHIN => return Some(format!("The guard {name:?} cannot be judged: {error}.")),
+        Err(error) if so_far.duration() > FIRST_SAMPLE_WITHIN => {
+            return Some(format!("The guard {name:?} cannot be judged: {error}."));
+        }
         _ => {}
     }
     claim.formula().kpis().into_iter().filter_map(|kpi| recording.find(kpi).ok()).find_map(|series| {
-        let latest = series.values().iter().rposition(|value| !value.is_nan()).map_or(so_far.start, |at| series.times()[at]);
+        let latest =
+            series.values().iter().rposition(|value| !value.is_nan()).map_or(so_far.start, |at| series.times()[at]);
         let allowed = series.times().median_step().map_or(FIRST_SAMPLE_WITHIN, |step| step * Series::FRESH_STEPS);
         let silence = so_far.end.since(latest);
         let seconds = duration::format(Duration::from_secs(silence.as_secs()));
-        (silence > allowed).then(|| format!("The guard {name:?} went blind: {} had no data for {seconds}.", series.name()))
+        (silence > allowed)
+            .then(|| format!("The guard {name:?} went blind: {} had no data for {seconds}.", series.name()))
     })
 }
 

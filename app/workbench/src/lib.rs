@@ -14,6 +14,7 @@
 //! # Ok::<(), shakedown_workbench::Error>(())
 //! ```
 
+mod baseline;
 mod data;
 mod demo;
 pub mod draft;
@@ -30,10 +31,11 @@ mod study;
 mod summary;
 mod verify;
 
+pub use baseline::Baseline;
 pub use data::{Annotations, DataOptions, load_table};
 pub use demo::{Demo, parse_faults};
 pub use error::Error;
-pub use files::{FileKind, read_experiment, scratch_project};
+pub use files::{FileKind, file_name, read_experiment, scratch_project};
 pub use job::{Job, Reporter, Wake};
 pub use run::{Launch, Progress, run_experiment};
 pub use shakedown_change as change;

@@ -9,7 +9,7 @@ use shakedown_signals::{Recording, Series, Times};
 use shakedown_sources::{Loaded, Table, TableOptions};
 
 use crate::data::read_named;
-use crate::{Error, Judgement, spec};
+use crate::{Error, Judgement, file_name, spec};
 
 /// The most runs of rows that a reply explains in words.
 const MAX_EXPLAINED: usize = 100;
@@ -60,9 +60,13 @@ impl Monitor {
         let Loaded { recording, notes } = match (spec.measurement_source.to_lowercase().as_str(), upload) {
             ("csv", Some(bytes)) => read_named(Table::from_bytes("the uploaded file", bytes, &plain)?, &kpis)?,
             ("csv", None) => return refuse("the source csv needs a form with the table in its field `file`"),
-            ("remote-csv", _) => read_named(Table::open(&address("remote-csv-address", &spec.csv_address)?, &plain)?, &kpis)?,
+            ("remote-csv", _) => {
+                read_named(Table::open(&address("remote-csv-address", &spec.csv_address)?, &plain)?, &kpis)?
+            }
             ("misim", _) => self.simulation(&address("remote-misim-address", &spec.misim_address)?, &kpis)?,
-            (other, _) => return refuse(format!("this server reads the sources csv, remote-csv and misim, not {other:?}")),
+            (other, _) => {
+                return refuse(format!("this server reads the sources csv, remote-csv and misim, not {other:?}"));
+            }
         };
         let (mut judgement, verification) = spec::judge("the specification", &spec, &recording, &self.options)?;
         judgement.warnings.extend(notes);
@@ -88,7 +92,7 @@ impl Monitor {
         let entries = std::fs::read_dir(folder).map_err(|error| Error::in_file(folder, error))?;
         let mut paths: Vec<PathBuf> = entries.filter_map(|entry| Some(entry.ok()?.path())).collect();
         paths.retain(|path| {
-            let name = path.file_name().unwrap_or_default().to_string_lossy();
+            let name = file_name(path);
             name.ends_with(".csv") && !name.starts_with('_')
         });
         paths.sort();
@@ -98,7 +102,9 @@ impl Monitor {
             let table = Table::open(&self.resolve(&path.to_string_lossy())?, &options)?;
             let part = read_named(table, kpis)?.recording.series;
             times.extend(part.iter().take(1).flat_map(|series| series.times().iter().copied()));
-            series.extend(part.into_iter().filter(|series| kpis.iter().any(|kpi| kpi.eq_ignore_ascii_case(series.name()))));
+            series.extend(
+                part.into_iter().filter(|series| kpis.iter().any(|kpi| kpi.eq_ignore_ascii_case(series.name()))),
+            );
         }
         let times = Times::from_unordered(times);
         let filled = |own: &Series| {
@@ -123,7 +129,9 @@ fn intervals(verification: &Verification) -> Vec<Value> {
         let violations = &verification.violations;
         match (run[0], violations.get(violations.partition_point(|it| it.interval.start < times[first]))) {
             (Verdict::Holds, _) => json!([first, end, true]),
-            (Verdict::Violated, Some(it)) if position < MAX_EXPLAINED => json!([first, end, false, verification.explain(it).text]),
+            (Verdict::Violated, Some(it)) if position < MAX_EXPLAINED => {
+                json!([first, end, false, verification.explain(it).text])
+            }
             (verdict, _) => json!([first, end, false, verdict.word()]),
         }
     };

@@ -40,7 +40,8 @@ impl TimeAxis {
     /// Counts from the fault; without one, from the first sample if the times are dates, and otherwise from zero.
     pub fn of(recording: &Recording) -> Self {
         let all = recording.extent();
-        let origin = recording.fault_start().or(all.map(|all| all.start).filter(|start| start.is_date())).unwrap_or(Time::ZERO);
+        let origin =
+            recording.fault_start().or(all.map(|all| all.start).filter(|start| start.is_date())).unwrap_or(Time::ZERO);
         let extent = all.map(|all| Span::of(all, origin)).filter(|span| span.length() > 0.0);
         let lone = all.map_or(0.0, |all| all.start.seconds_since(origin));
         let bands = recording.faults().map(|fault| (fault.name.clone(), Span::of(fault.interval, origin))).collect();

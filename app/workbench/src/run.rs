@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use shakedown_definitions::rig::Simulation;
 use shakedown_definitions::{Experiment, Run, RunKey, Schedule, Target};
-use shakedown_experiment::{Guard, Step, plan, run_guarded};
+use shakedown_experiment::{Guard, Step, plan, run_all};
 use shakedown_hypothesis::{Options, verify};
 use shakedown_shop::Shop;
 use shakedown_signals::{Interval, Recording, Series, names};
@@ -49,14 +49,16 @@ impl Launch {
         let sample = sample(experiment)?;
         for (hypothesis, claim) in experiment.hypotheses.iter().zip(&claims) {
             let what = format!("hypothesis {:?}", hypothesis.name);
-            verify(claim, &sample, &Options::default()).map_err(|error| Error::in_claim(&what, claim.text(), &error))?;
+            verify(claim, &sample, &Options::default())
+                .map_err(|error| Error::in_claim(&what, claim.text(), &error))?;
         }
         for setting in &experiment.kpis {
             let found = names::find("KPI", &setting.name, sample.series.iter().map(Series::name));
             found.map_err(|error| Error::Refused(format!("[[kpi]]: {error}")))?;
         }
         let (plan, Schedule { warm_up, calm, recovery }) = (plan(experiment), experiment.schedule.clone());
-        let faulty = |key: &RunKey| key.fault.map_or(Duration::ZERO, |fault| experiment.faults[fault].duration + recovery);
+        let faulty =
+            |key: &RunKey| key.fault.map_or(Duration::ZERO, |fault| experiment.faults[fault].duration + recovery);
         let duration = plan.iter().map(|key| warm_up + calm + faulty(key)).sum();
         Ok(Self { experiment: experiment.clone(), plan, duration })
     }
@@ -87,7 +89,7 @@ impl Launch {
         };
         let guard = (!guards.is_empty()).then_some(&objection as &Guard<'_>);
         let mut in_memory = Vec::new();
-        run_guarded(target_of(experiment), experiment, &missing, guard, cancel, |step| {
+        run_all(target_of(experiment), experiment, &missing, guard, cancel, |step| {
             match step {
                 Step::Started(key) => report(Progress::Started(key)),
                 Step::Finished(run) => {
@@ -124,7 +126,7 @@ fn sample(experiment: &Experiment) -> Result<Recording, Error> {
     let schedule = Schedule { warm_up: Duration::ZERO, calm: Duration::from_secs(2), recovery: Duration::ZERO };
     let brief = Experiment { schedule, faults: Vec::new(), repeats: 1, candidate: None, ..experiment.clone() };
     let mut sample = Recording::default();
-    run_guarded(target_of(experiment), &brief, &plan(&brief), None, &Cancel::default(), |step| {
+    run_all(target_of(experiment), &brief, &plan(&brief), None, &Cancel::default(), |step| {
         if let Step::Finished(run) = step {
             sample = run.recording;
         }

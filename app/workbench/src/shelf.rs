@@ -35,15 +35,27 @@ pub fn contents(project: &Project) -> Result<Vec<Entry>, Error> {
     let summary = |text: Option<String>| serde_json::from_str(&text?).ok();
     let experiments = project.experiments()?.into_iter().rev().map(|stored| {
         let (finished, all) = (stored.finished_runs, stored.definition.run_count());
-        let size = format!("{}{}", if finished < all { format!("{finished} of ") } else { String::new() }, text::count(all, "run"));
-        Entry { item: Item::Experiment(stored.id), name: stored.definition.name, size, summary: summary(stored.summary) }
+        let size = format!(
+            "{}{}",
+            if finished < all { format!("{finished} of ") } else { String::new() },
+            text::count(all, "run")
+        );
+        Entry {
+            item: Item::Experiment(stored.id),
+            name: stored.definition.name,
+            size,
+            summary: summary(stored.summary),
+        }
     });
     let comparisons = project.comparisons()?.into_iter().rev().map(|stored| {
         let size = text::count(stored.runs.len(), "run");
         Entry { item: Item::Comparison(stored.id), name: stored.name, size, summary: summary(stored.summary) }
     });
-    let recordings = project.recordings()?.into_iter().rev().map(|stored| {
-        Entry { item: Item::Recording(stored.id), name: stored.name, size: text::count(stored.kpis, "KPI"), summary: None }
+    let recordings = project.recordings()?.into_iter().rev().map(|stored| Entry {
+        item: Item::Recording(stored.id),
+        name: stored.name,
+        size: text::count(stored.kpis, "KPI"),
+        summary: None,
     });
     Ok(experiments.chain(comparisons).chain(recordings).collect())
 }
@@ -67,7 +79,8 @@ pub fn keep_recording(
     hypotheses: &[Hypothesis],
     earlier: Option<RecordingId>,
 ) -> Result<RecordingId, Error> {
-    let is_unchanged = |id: &RecordingId| project.recording(*id, shakedown_store::Parts::Everything).is_ok_and(|it| it == *recording);
+    let is_unchanged =
+        |id: &RecordingId| project.recording(*id, shakedown_store::Parts::Everything).is_ok_and(|it| it == *recording);
     let id = earlier.filter(is_unchanged).map_or_else(|| project.add_recording(name, recording), Ok)?;
     let outdated = project.hypotheses(id)?;
     for (position, hypothesis) in hypotheses.iter().enumerate() {

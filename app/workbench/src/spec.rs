@@ -31,7 +31,8 @@ fn import(what: &str, spec: &Spec, recording: &Recording) -> Result<(String, Imp
     let step = recording.series.iter().filter_map(|series| series.times().median_step()).min();
     let imported = spec.import(step.unwrap_or(Duration::from_secs(1)));
     let imported = imported.map_err(|error| Error::in_claim(what, &spec.specification, &error))?;
-    let name = Some(spec.behavior_description.trim()).filter(|name| !name.is_empty()).unwrap_or(spec.specification.trim());
+    let name =
+        Some(spec.behavior_description.trim()).filter(|name| !name.is_empty()).unwrap_or(spec.specification.trim());
     Ok((name.to_owned(), imported))
 }
 
@@ -44,7 +45,12 @@ pub fn import_spec_file(path: &Path, recording: &Recording) -> Result<Vec<(Hypot
     read(path)?.iter().map(translate).collect()
 }
 
-pub fn judge(what: &str, spec: &Spec, recording: &Recording, options: &Options) -> Result<(Judgement, Verification), Error> {
+pub fn judge(
+    what: &str,
+    spec: &Spec,
+    recording: &Recording,
+    options: &Options,
+) -> Result<(Judgement, Verification), Error> {
     let (name, Imported { claim: text, original, notes }) = import(what, spec, recording)?;
     let judged = |text: &str| Claim::parse(text).and_then(|claim| Ok((verify(&claim, recording, options)?, claim)));
     let (verification, claim) = judged(&text).map_err(|error| Error::in_claim(what, &text, &error))?;

@@ -12,7 +12,7 @@ use shakedown_signals::{Event, EventKind, Recording};
 use shakedown_sources::{ListedRun, Table, TableOptions, read_run_list};
 use shakedown_store::{ComparisonId, ExperimentId, Parts, Project, RecordingId};
 
-use crate::{Error, Item};
+use crate::{Error, Item, file_name};
 
 /// The runs of one or two versions under some faults, and how to judge them.
 ///
@@ -108,7 +108,11 @@ impl Study {
             name: experiment.name.clone(),
             is_simulated: matches!(experiment.target, Target::Shop {}),
             sides: experiment.sides().into(),
-            faults: experiment.fault_slots().into_iter().map(|slot| slot.map(|_| experiment.fault_name(slot))).collect(),
+            faults: experiment
+                .fault_slots()
+                .into_iter()
+                .map(|slot| slot.map(|_| experiment.fault_name(slot)))
+                .collect(),
             rules: experiment.kpi_rules(),
             hypotheses: experiment.hypotheses.clone(),
             missing_runs: experiment.run_count().saturating_sub(runs.len()),
@@ -125,18 +129,34 @@ impl Study {
             Member { fault: known, side, origin }
         };
         let (members, sides) = (runs.map(member).collect(), Side::BOTH.into());
-        Self { name, is_simulated: false, sides, faults, rules, hypotheses: Vec::new(), missing_runs: 0, home: None, members }
+        Self {
+            name,
+            is_simulated: false,
+            sides,
+            faults,
+            rules,
+            hypotheses: Vec::new(),
+            missing_runs: 0,
+            home: None,
+            members,
+        }
     }
 
     pub(crate) fn of_runs(experiment: &Experiment, runs: Vec<Run>) -> Self {
-        Self::of_keys(experiment, runs.into_iter().map(|run| (run.key, Origin::Memory(Box::new(run.recording)))).collect())
+        Self::of_keys(
+            experiment,
+            runs.into_iter().map(|run| (run.key, Origin::Memory(Box::new(run.recording)))).collect(),
+        )
     }
 
     /// The finished runs of an experiment in a project.
     pub fn of_experiment(project: &Project, id: ExperimentId) -> Result<Self, Error> {
         let path = project.path().to_owned();
         let runs = project.run_keys(id)?.into_iter().map(|key| (key, Origin::Run(path.clone(), id, key))).collect();
-        Ok(Self { home: Some((path, Item::Experiment(id))), ..Self::of_keys(&project.experiment(id)?.definition, runs) })
+        Ok(Self {
+            home: Some((path, Item::Experiment(id))),
+            ..Self::of_keys(&project.experiment(id)?.definition, runs)
+        })
     }
 
     /// A comparison in a project.
@@ -144,15 +164,17 @@ impl Study {
         let path = project.path().to_owned();
         let stored = project.comparisons()?.into_iter().find(|stored| stored.id == id);
         let stored = stored.ok_or_else(|| Error::in_file(&path, "the comparison is no longer there"))?;
-        let runs = stored.runs.into_iter().map(|run| (run.fault, run.side, Origin::Stored(path.clone(), run.recording)));
+        let runs =
+            stored.runs.into_iter().map(|run| (run.fault, run.side, Origin::Stored(path.clone(), run.recording)));
         let study = Self::of_pairs(stored.name, stored.rules, runs);
         Ok(Self { home: Some((path, Item::Comparison(id))), ..study })
     }
 
     /// The files that a list of runs names.
     pub fn of_run_list(path: &Path, options: &TableOptions, rules: KpiRules) -> Result<Self, Error> {
-        let member = |run: ListedRun| (run.fault.clone().map(|(name, _)| name), run.side, Origin::File(run, options.clone()));
-        let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        let member =
+            |run: ListedRun| (run.fault.clone().map(|(name, _)| name), run.side, Origin::File(run, options.clone()));
+        let name = file_name(path);
         Ok(Self::of_pairs(name, rules, read_run_list(path)?.into_iter().map(member)))
     }
 
@@ -202,12 +224,15 @@ impl Study {
 
     /// The runs under the fault at a position in [`Study::faults`], baseline first.
     pub fn runs(&self, fault: usize) -> Result<Vec<SeenRun>, Error> {
-        let of_side = |side: Side| self.members.iter().filter(move |member| (member.fault, member.side) == (fault, side)).zip(1..);
+        let of_side = |side: Side| {
+            self.members.iter().filter(move |member| (member.fault, member.side) == (fault, side)).zip(1..)
+        };
         let load = |(member, number): (&Member, usize)| {
             member.origin.load().map(|(recording, notes)| SeenRun { side: member.side, number, recording, notes })
         };
         // Collecting the results first makes the error that is reported the first in the list, on every machine.
-        let loaded: Vec<_> = Side::BOTH.into_iter().flat_map(of_side).collect::<Vec<_>>().into_par_iter().map(load).collect();
+        let loaded: Vec<_> =
+            Side::BOTH.into_iter().flat_map(of_side).collect::<Vec<_>>().into_par_iter().map(load).collect();
         loaded.into_iter().collect()
     }
 }

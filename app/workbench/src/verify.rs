@@ -28,6 +28,9 @@ pub struct Judgement {
     pub name: String,
     /// The formula or sentence that was judged.
     pub claim: String,
+    /// For a sentence, the same in plain metric temporal logic, where that can express it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mtl: Option<String>,
     /// Whether it is borne out.
     pub verdict: Verdict,
     /// Why.
@@ -45,6 +48,7 @@ impl Judgement {
         Self {
             name: name.to_owned(),
             claim: claim.text().to_owned(),
+            mtl: claim.sentence().and_then(|_| claim.mtl()).map(|formula| formula.to_string()),
             verdict: verification.verdict,
             reason: verification.reason.clone(),
             untested: verification.is_untested,
@@ -71,17 +75,27 @@ enum Pending {
     Spec(String, Spec),
 }
 
+impl Wanted {
+    /// Reads a formula or sentence, which errors call `what`.
+    pub(crate) fn claim(what: &str, text: &str, is_sentence: bool) -> Result<Claim, Error> {
+        let parsed = if is_sentence { Claim::parse_sentence(text) } else { Claim::parse(text) };
+        parsed.map_err(|error| Error::in_claim(what, text, &error))
+    }
+}
+
 fn read(position: usize, wanted: &Wanted) -> Result<Vec<Pending>, Error> {
-    let (kind, text, parsed) = match wanted {
-        Wanted::Formula(text) if Claim::is_sentence(text) => ("sentence", text, Claim::parse(text)),
-        Wanted::Formula(text) => ("formula", text, Claim::parse_formula(text)),
-        Wanted::Sentence(text) => ("sentence", text, Claim::parse_sentence(text)),
+    let (kind, text) = match wanted {
+        Wanted::Formula(text) => ("formula", text),
+        Wanted::Sentence(text) => ("sentence", text),
         Wanted::Spec(path) => {
-            return Ok(spec::read(path)?.into_iter().map(|spec| Pending::Spec(path.display().to_string(), spec)).collect());
+            return Ok(spec::read(path)?
+                .into_iter()
+                .map(|spec| Pending::Spec(path.display().to_string(), spec))
+                .collect());
         }
     };
     let what = if position == 0 { format!("the {kind}") } else { format!("hypothesis {}", position + 1) };
-    let claim = parsed.map_err(|error| Error::in_claim(&what, text, &error))?;
+    let claim = Wanted::claim(&what, text, matches!(wanted, Wanted::Sentence(_)))?;
     Ok(vec![Pending::Claim(what, Box::new(claim))])
 }
 
@@ -107,7 +121,9 @@ pub fn verify_file(
             Ok(verification) => Ok(Judgement::new(claim.text(), claim, &verification)),
             Err(error) => Err(Error::in_file(path, Error::in_claim(what, claim.text(), &error))),
         },
-        Pending::Spec(what, spec) => spec::judge(what, spec, &loaded.recording, options).map(|(judgement, _)| judgement),
+        Pending::Spec(what, spec) => {
+            spec::judge(what, spec, &loaded.recording, options).map(|(judgement, _)| judgement)
+        }
     };
     let hypotheses = pending.iter().map(judge).collect::<Result<Vec<_>, _>>()?;
     let verdict = hypotheses.iter().map(|judgement| judgement.verdict).min().unwrap_or(Verdict::Inconclusive);

@@ -48,6 +48,7 @@ fn kpi_verdict(trial: &Trial, finding: Finding) -> KpiVerdict {
         unit: trial.kpi.unit,
         calm: trial.measure(Phase::Calm).levels.clone(),
         under_fault: trial.measure(Phase::Fault).levels.clone(),
+        scored_when_calm: phase == Phase::Calm,
         reason: wording::kpi_reason(trial, finding),
     }
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use shakedown_definitions::{KpiMeaning, Side};
-use shakedown_signals::{Unit, stats};
+use shakedown_signals::{Unit, stats, text};
 
 /// The verdict on a change. The gravest sorts first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -121,8 +121,18 @@ pub struct KpiVerdict {
     pub calm: Levels,
     /// The levels during the fault and its aftermath.
     pub under_fault: Levels,
+    /// Whether the score is that of the calm levels, and not of those under the fault.
+    pub scored_when_calm: bool,
     /// The levels and the rule that decided, in a sentence.
     pub reason: String,
+}
+
+impl KpiVerdict {
+    /// The mean level of one version, with its unit, in the phase that was scored.
+    pub fn level(&self, side: Side) -> String {
+        let levels = if self.scored_when_calm { &self.calm } else { &self.under_fault };
+        text::quantity(levels.mean(side).unwrap_or(f64::NAN), self.unit)
+    }
 }
 
 /// A KPI's mean in each run that holds enough of it, in ascending order.

@@ -29,5 +29,5 @@ mod table;
 pub use error::ReadError;
 pub use export::write_csv;
 pub use file::read_text;
-pub use run_list::{ListedRun, read_run_list};
+pub use run_list::{ListedRun, is_run_list, read_run_list};
 pub use table::{Loaded, Table, TableOptions};

@@ -31,6 +31,17 @@ pub fn read_run_list(path: &Path) -> Result<Vec<ListedRun>, ReadError> {
     read().map_err(|problem| problem.in_file(path))
 }
 
+/// Whether the file is meant as a list of runs, and not as a table of KPIs: it has a column `file` and one `version`.
+pub fn is_run_list(path: &Path) -> bool {
+    let is_header = |row: &Row| positions(row)[..2].iter().all(Option::is_some);
+    let text = file::read_bytes(path).and_then(|bytes| Delimited::new(file::into_text(bytes)));
+    text.is_ok_and(|text| text.sample().iter().any(is_header))
+}
+
+fn positions(row: &Row) -> [Option<usize>; 5] {
+    COLUMNS.map(|name| row.cells().position(|cell| names::words(cell).join("_") == name))
+}
+
 fn parse(text: &Delimited, folder: &Path) -> Result<Vec<ListedRun>, Problem> {
     let (header, columns) = find_header(text)?;
     let rows: Vec<Row> = text.rows_from(header.end).filter(|row| !row.is_filler()).take(MOST_RUNS + 1).collect();
@@ -76,7 +87,6 @@ fn parse(text: &Delimited, folder: &Path) -> Result<Vec<ListedRun>, Problem> {
 }
 
 fn find_header(text: &Delimited) -> Result<(Row, [usize; 5]), Problem> {
-    let positions = |row: &Row| COLUMNS.map(|name| row.cells().position(|cell| names::words(cell).join("_") == name));
     let expected = format!("a list of runs starts with the header {}", COLUMNS.join(","));
     let header = text.sample().into_iter().rev().max_by_key(|row| positions(row).iter().flatten().count());
     let header = header.ok_or_else(|| Problem::new(format!("it is empty; {expected}")))?;

@@ -28,9 +28,11 @@ impl Probe {
         let text = "name = 'x'\ntarget.kind = 'shop'\ncandidate = {}\nfault = [{ kind = 'cpu', service = 'a' }]";
         let experiment = Experiment::from_toml(text, &[]).unwrap();
         let mut finished = Vec::new();
-        let objection = |_: &Recording, so_far: Interval| (Some(so_far.duration().as_secs()) >= self.guarded_for).then(|| "too slow".to_owned());
+        let objection = |_: &Recording, so_far: Interval| {
+            (Some(so_far.duration().as_secs()) >= self.guarded_for).then(|| "too slow".to_owned())
+        };
         let guard = self.guarded_for.map(|_| &objection as &Guard<'_>);
-        let outcome = run_guarded(self, &experiment, &plan(&experiment)[..1], guard, cancel, |step| {
+        let outcome = run_all(self, &experiment, &plan(&experiment)[..1], guard, cancel, |step| {
             finished.extend(if let Step::Finished(run) = step { Some(*run) } else { None });
             Ok(())
         });

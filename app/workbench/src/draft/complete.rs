@@ -19,11 +19,17 @@ pub fn completions<'a>(before: &str, word: &str, kpis: impl Iterator<Item = &'a 
         offers.extend(kpis.map(quoted));
         offers.extend(KEYWORDS.into_iter().chain(RunEvent::ALL.map(RunEvent::name)).map(str::to_owned));
         offers.extend(FUNCTIONS.map(|function| format!("{function}(")));
-        offers.extend(["Globally,", "Before {", "After {", "Between {"].into_iter().filter(|_| before.trim().is_empty()).map(str::to_owned));
+        offers.extend(
+            ["Globally,", "Before {", "After {", "Between {"]
+                .into_iter()
+                .filter(|_| before.trim().is_empty())
+                .map(str::to_owned),
+        );
     }
     let word = word.to_lowercase();
     let mut seen = std::collections::HashSet::new();
-    let position = |offer: &String| offer.to_lowercase().find(&word).filter(|&at| at == 0 || (!is_wording && word.len() > 1));
+    let position =
+        |offer: &String| offer.to_lowercase().find(&word).filter(|&at| at == 0 || (!is_wording && word.len() > 1));
     offers.retain(|offer| position(offer).is_some() && seen.insert(offer.clone()));
     // A word that is already whole needs no help, and a list would swallow the next key.
     if word.is_empty() || offers.iter().any(|offer| offer.to_lowercase() == word) {

@@ -61,8 +61,10 @@ impl Condition {
             },
             Formula::Compare(left, comparison, right) => {
                 let (kpi, measure) = measured(left)?;
-                let is_windowed = matches!(measure, None | Some(Function::Mean(_) | Function::Percentile(..) | Function::Rate(_)));
-                is_windowed.then_some(Self::Kpi(kpi.to_owned(), Test::Compare(measure, *comparison, level(right, kpi)?)))
+                let is_windowed =
+                    matches!(measure, None | Some(Function::Mean(_) | Function::Percentile(..) | Function::Rate(_)));
+                is_windowed
+                    .then_some(Self::Kpi(kpi.to_owned(), Test::Compare(measure, *comparison, level(right, kpi)?)))
             }
             _ => None,
         };
@@ -96,7 +98,9 @@ impl Condition {
 fn measured(term: &Term) -> Option<(&str, Measure)> {
     match term {
         Term::Kpi(name, _) => Some((name, None)),
-        Term::Call(function, inner) => measured(inner).filter(|(_, inner)| inner.is_none()).map(|(kpi, _)| (kpi, Some(*function))),
+        Term::Call(function, inner) => {
+            measured(inner).filter(|(_, inner)| inner.is_none()).map(|(kpi, _)| (kpi, Some(*function)))
+        }
         _ => None,
     }
 }
@@ -126,14 +130,18 @@ pub fn starting_level(recording: &Recording, kpi: &str, comparison: Comparison) 
     };
     let level = if level.is_finite() { level } else { 0.0 };
     // A share of nothing is luck, and no limit.
-    let is_lucky = series.unit() == Some(Unit::Share) && level == 0.0 && matches!(comparison, Comparison::Above | Comparison::AtMost);
+    let is_lucky = series.unit() == Some(Unit::Share)
+        && level == 0.0
+        && matches!(comparison, Comparison::Above | Comparison::AtMost);
     let (value, symbol) = round_level(if is_lucky { 0.05 } else { level }, series.unit(), f64::round);
     Level::Fixed(value, symbol.to_owned())
 }
 
 impl fmt::Display for Condition {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let of = |function: Measure, kpi: &str| function.map_or(Term::kpi(kpi), |function| Term::Call(function, Box::new(Term::kpi(kpi))));
+        let of = |function: Measure, kpi: &str| {
+            function.map_or(Term::kpi(kpi), |function| Term::Call(function, Box::new(Term::kpi(kpi))))
+        };
         match self {
             _ if !self.is_filled() => f.write_str("…"),
             Self::Event(event) => f.write_str(event.name()),

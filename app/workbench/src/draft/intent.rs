@@ -29,14 +29,44 @@ const fn intent(title: &'static str, example: &'static str, pattern: Pattern, co
 impl Intent {
     /// Every intent, the commonest first.
     pub const ALL: [Self; 8] = [
-        intent("Recovers within", "If latency exceeds 250 ms, it is back under that within 30 s.", Pattern::Response, Comparison::Above),
+        intent(
+            "Recovers within",
+            "If latency exceeds 250 ms, it is back under that within 30 s.",
+            Pattern::Response,
+            Comparison::Above,
+        ),
         intent("Never exceeds", "The error rate is never above 5%.", Pattern::Absence, Comparison::Above),
-        intent("Never drops below", "Throughput is never under 40 requests a second.", Pattern::Absence, Comparison::Below),
-        intent("Stays degraded at most", "No spell of slow replies lasts 30 s.", Pattern::MaximumDuration, Comparison::Above),
-        intent("Fails over before", "If the primary stops serving, the backup serves before errors rise.", Pattern::Response, Comparison::Below),
-        intent("Settles in the end", "By the end of the run, the queue is short again.", Pattern::SteadyState, Comparison::AtMost),
+        intent(
+            "Never drops below",
+            "Throughput is never under 40 requests a second.",
+            Pattern::Absence,
+            Comparison::Below,
+        ),
+        intent(
+            "Stays degraded at most",
+            "No spell of slow replies lasts 30 s.",
+            Pattern::MaximumDuration,
+            Comparison::Above,
+        ),
+        intent(
+            "Fails over before",
+            "If the primary stops serving, the backup serves before errors rise.",
+            Pattern::Response,
+            Comparison::Below,
+        ),
+        intent(
+            "Settles in the end",
+            "By the end of the run, the queue is short again.",
+            Pattern::SteadyState,
+            Comparison::AtMost,
+        ),
         intent("Does not flap", "Errors flare up at most twice.", Pattern::BoundedExistence, Comparison::Above),
-        intent("Something else", "Choose among all 17 patterns and 5 scopes.", Pattern::Universality, Comparison::AtMost),
+        intent(
+            "Something else",
+            "Choose among all 17 patterns and 5 scopes.",
+            Pattern::Universality,
+            Comparison::AtMost,
+        ),
     ];
 
     /// Its sentence, about `kpi` if one is given. It starts with the fault if the recording has one.
@@ -44,7 +74,8 @@ impl Intent {
         let mut draft = Draft { pattern: self.pattern, time: DEADLINE, count: 2, ..Draft::default() };
         draft.slots[Slot::Q as usize] = Condition::Event(RunEvent::FaultStarts);
         draft.slots[Slot::R as usize] = Condition::Event(RunEvent::FaultEnds);
-        let first = Condition::Kpi(String::new(), Test::Compare(None, self.comparison, Level::Fixed(0.0, String::new())));
+        let first =
+            Condition::Kpi(String::new(), Test::Compare(None, self.comparison, Level::Fixed(0.0, String::new())));
         draft.scope = if recording.fault_start().is_some() { Scope::After } else { Scope::Globally };
         if self.pattern == Pattern::Response {
             draft.bounds = Bounds::within(DEADLINE);

@@ -55,7 +55,9 @@ impl Span {
     }
 
     fn multiples(self, step: f64) -> impl Iterator<Item = f64> {
-        ((self.from / step).ceil() as i64..=(self.to / step).floor() as i64).take(100).map(move |count| count as f64 * step)
+        ((self.from / step).ceil() as i64..=(self.to / step).floor() as i64)
+            .take(100)
+            .map(move |count| count as f64 * step)
     }
 }
 
@@ -76,7 +78,11 @@ pub fn time_ticks(span: Span, most: usize) -> Vec<(f64, String)> {
     let least = span.length() / most.max(1) as f64;
     let sixty = [1.0, 60.0].into_iter().flat_map(|unit| [1.0, 2.0, 5.0, 10.0, 15.0, 30.0].map(|count| count * unit));
     let mut steps = sixty.chain([1.0, 2.0, 3.0, 6.0, 12.0].map(|hours| hours * 3_600.0));
-    let step = if least < 0.5 { round_step(least) } else { steps.find(|&step| step >= least).unwrap_or(round_step((least / DAY).max(1.0)) * DAY) };
+    let step = if least < 0.5 {
+        round_step(least)
+    } else {
+        steps.find(|&step| step >= least).unwrap_or(round_step((least / DAY).max(1.0)) * DAY)
+    };
     let decimals = (-step.log10()).ceil().max(0.0) as usize;
     span.multiples(step).map(|seconds| (seconds, clock_label(seconds, decimals))).collect()
 }
@@ -99,7 +105,8 @@ mod tests {
 
     #[test]
     fn time_ticks_fall_on_round_clock_times() {
-        let labels = |from, to| time_ticks(Span { from, to }, 4).into_iter().map(|(_, label)| label).collect::<Vec<_>>();
+        let labels =
+            |from, to| time_ticks(Span { from, to }, 4).into_iter().map(|(_, label)| label).collect::<Vec<_>>();
         assert_eq!(labels(-31.0, 60.0), ["-0:30", "0:00", "0:30", "1:00"]);
         assert_eq!(labels(59.75, 60.3), ["0:59.8", "1:00.0", "1:00.2"]);
         assert_eq!(labels(3_000.0, 20_000.0), ["2:00:00", "4:00:00"]);

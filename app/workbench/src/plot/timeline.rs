@@ -30,8 +30,14 @@ impl Timeline {
         let axis = TimeAxis::of(recording);
         let chart = |Measured { series, thresholds, counterparts }| {
             let (title, unit) = (series.name().to_owned(), series.unit());
-            let trace = |(at, series): (usize, Series)| Trace::new(series.name(), Ink::Series(at), series.clone(), axis.origin);
-            Chart { title, unit, thresholds, traces: [series].into_iter().chain(counterparts).enumerate().map(trace).collect() }
+            let trace =
+                |(at, series): (usize, Series)| Trace::new(series.name(), Ink::Series(at), series.clone(), axis.origin);
+            Chart {
+                title,
+                unit,
+                thresholds,
+                traces: [series].into_iter().chain(counterparts).enumerate().map(trace).collect(),
+            }
         };
         let charts = verification.measured().into_iter().map(chart).collect();
         Ok(Self { strip: verification.strip(), lanes: verification.lanes(), claim, verification, axis, charts })

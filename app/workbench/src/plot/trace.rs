@@ -92,7 +92,11 @@ impl Trace {
             if least <= most {
                 let or = |value: f64, otherwise| if value.is_nan() { otherwise } else { value };
                 let follows_gap = is_broken || times[from].since(times[from - 1]) > self.fresh;
-                columns.push(Column { x, values: [or(values[from], least), least, most, or(values[to - 1], most)], follows_gap });
+                columns.push(Column {
+                    x,
+                    values: [or(values[from], least), least, most, or(values[to - 1], most)],
+                    follows_gap,
+                });
             }
             (is_broken, from) = (least > most, to);
         }
@@ -105,7 +109,8 @@ impl Trace {
         let after = times.partition_point(|&time| time < wanted);
         let distance = |&at: &usize| times[at].nanos().abs_diff(wanted.nanos());
         let at = (after.saturating_sub(1)..times.len().min(after + 1)).min_by_key(distance)?;
-        (Duration::from_nanos(distance(&at)) <= self.fresh / 2).then(|| (times[at].seconds_since(self.origin), self.series.values()[at]))
+        (Duration::from_nanos(distance(&at)) <= self.fresh / 2)
+            .then(|| (times[at].seconds_since(self.origin), self.series.values()[at]))
     }
 }
 

@@ -1,5 +1,7 @@
 //! Judges a study: the change, and every hypothesis on every run.
 
+use std::collections::BTreeSet;
+
 use serde::Serialize;
 use shakedown_change::{ChangeVerdict, Comparison, Evidence, Observed, judge, summarise};
 use shakedown_definitions::{Hypothesis, Side};
@@ -47,7 +49,14 @@ impl Study {
     pub fn judge(&self, is_strict: bool) -> Result<Findings, Error> {
         let (claims, mut evidence) = (claims(&self.hypotheses)?, Vec::new());
         let (missing_runs, side_under_test) = (self.missing_runs, self.side_under_test());
-        let mut findings = Findings { change: None, hypotheses: vec![], missing_runs, aborted: vec![], notes: vec![], side_under_test };
+        let mut findings = Findings {
+            change: None,
+            hypotheses: vec![],
+            missing_runs,
+            aborted: vec![],
+            notes: vec![],
+            side_under_test,
+        };
         for fault in 0..self.faults.len() {
             let (name, runs) = (self.fault_name(fault), self.runs(fault)?);
             let whole = runs.iter().filter(|run| run.recording.abort().is_none());
@@ -75,19 +84,16 @@ impl Study {
         Ok(findings)
     }
 
-    /// A rule for a KPI or service that does not exist is a slip, which must not pass for having been applied.
+    /// A rule for a KPI that does not exist is a slip, which must not pass for having been applied.
     fn check_rules(&self, evidence: &[Evidence]) -> Result<(), Error> {
         let kpis = || evidence.iter().flat_map(Evidence::kpis);
         if kpis().next().is_none() {
             return Ok(());
         }
+        let known: BTreeSet<&str> = kpis().collect();
         for setting in &self.rules.settings {
-            if !kpis().any(|kpi| kpi.eq_ignore_ascii_case(&setting.name)) {
-                let known: std::collections::BTreeSet<&str> = kpis().collect();
-                let cause = names::find("KPI", &setting.name, known.iter().copied()).map(|at| known.iter().nth(at));
-                let cause = cause.map_or_else(|error| error.to_string(), |kpi| format!("write {:?} as {:?}", setting.name, kpi.unwrap_or(&"")));
-                return Err(Error::Refused(cause));
-            }
+            names::find("KPI", &setting.name, known.iter().copied())
+                .map_err(|error| Error::Refused(error.to_string()))?;
         }
         Ok(())
     }
@@ -120,7 +126,10 @@ impl Findings {
             (0, 0) => None,
             (0, _) => Some(format!("The experiment is unfinished, with {missing}.")),
             (aborted, 0) => Some(format!("A guard aborted {}.", text::count(aborted, "run"))),
-            (aborted, _) => Some(format!("A guard aborted {}, and the experiment stopped with {missing}.", text::count(aborted, "run"))),
+            (aborted, _) => Some(format!(
+                "A guard aborted {}, and the experiment stopped with {missing}.",
+                text::count(aborted, "run")
+            )),
         }
     }
 
@@ -136,15 +145,22 @@ impl Findings {
             title: change.verdict.title().to_owned(),
             headline: change.headline.clone(),
         });
-        let of_gap = self.gap().map(|headline| Summary { tone: Tone::Unsure, title: "Inconclusive".to_owned(), headline });
-        let gravest = [of_change, of_gap, self.of_hypotheses()].into_iter().flatten().min_by_key(|summary| summary.tone);
-        gravest.unwrap_or(Summary { tone: Tone::Unsure, title: "Inconclusive".to_owned(), headline: "Nothing was judged.".to_owned() })
+        let of_gap =
+            self.gap().map(|headline| Summary { tone: Tone::Unsure, title: "Inconclusive".to_owned(), headline });
+        let gravest =
+            [of_change, of_gap, self.of_hypotheses()].into_iter().flatten().min_by_key(|summary| summary.tone);
+        gravest.unwrap_or(Summary {
+            tone: Tone::Unsure,
+            title: "Inconclusive".to_owned(),
+            headline: "Nothing was judged.".to_owned(),
+        })
     }
 
     fn of_hypotheses(&self) -> Option<Summary> {
         let gravest = self.under_test().min_by_key(|finding| finding.judgement.verdict)?;
         let Judgement { name, verdict, .. } = &gravest.judgement;
-        let alike = self.under_test().filter(|other| (&other.judgement.name, &other.judgement.verdict) == (name, verdict));
+        let alike =
+            self.under_test().filter(|other| (&other.judgement.name, &other.judgement.verdict) == (name, verdict));
         let faults = text::list(alike.map(|finding| format!("\"{}\"", finding.fault)), 3);
         let (title, headline) = match verdict {
             Verdict::Holds => ("Holds", "Every hypothesis holds in every run.".to_owned()),

@@ -1,0 +1,98 @@
+//! Options that several commands share.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::Args;
+use shakedown_workbench::hypothesis::{Options, Sampling};
+use shakedown_workbench::signals::{Interval, Unit, duration};
+use shakedown_workbench::store::Project;
+use shakedown_workbench::{Annotations, DataOptions, Error, TableOptions};
+
+#[derive(Args)]
+#[command(next_help_heading = "Reading tables")]
+pub struct TableArguments {
+    /// The time column, where its name does not give it away
+    #[arg(long, value_name = "COLUMN")]
+    time: Option<String>,
+    /// The usual time between samples; also that between rows if there is no time column
+    #[arg(long, value_name = "DURATION", value_parser = step)]
+    step: Option<Duration>,
+}
+
+impl TableArguments {
+    pub fn options(&self) -> TableOptions {
+        TableOptions { time_column: self.time.clone(), step: self.step }
+    }
+}
+
+#[derive(Args)]
+pub struct DataArguments {
+    #[command(flatten)]
+    table: TableArguments,
+    /// When a fault held, in Unix seconds or RFC 3339
+    #[arg(long, value_name = "START..END", value_parser = interval, allow_hyphen_values = true)]
+    fault: Option<Interval>,
+    /// What a KPI is measured in: ms, s, %, share, /s, B, MiB or cores
+    #[arg(long, value_name = "KPI=UNIT", value_parser = unit)]
+    unit: Vec<(String, Unit)>,
+    /// The KPIs are only logged when they change, so a silence is no gap
+    #[arg(long)]
+    on_change: bool,
+}
+
+impl DataArguments {
+    pub fn options(&self) -> DataOptions {
+        DataOptions {
+            table: self.table.options(),
+            annotations: Annotations { fault: self.fault, units: self.unit.clone() },
+        }
+    }
+
+    pub fn monitor_options(&self, is_strict: bool) -> Options {
+        let sampling = if self.on_change {
+            Sampling::OnChange
+        } else {
+            self.table.step.map_or(Sampling::Measured, Sampling::Every)
+        };
+        Options { sampling, is_strict, is_unfinished: false }
+    }
+}
+
+#[derive(Args)]
+pub struct ProjectArgument {
+    /// Keep everything in this project, which is created if need be
+    #[arg(long, value_name = "FILE")]
+    pub project: Option<PathBuf>,
+}
+
+impl ProjectArgument {
+    pub fn open(&self) -> Result<Option<Project>, Error> {
+        Ok(self.project.as_deref().map(Project::open_or_create).transpose()?)
+    }
+}
+
+/// `NAME=VALUE`
+pub fn assignment(text: &str) -> Result<(String, String), String> {
+    text.split_once('=')
+        .map(|(name, value)| (name.trim().to_owned(), value.to_owned()))
+        .ok_or_else(|| "write NAME=VALUE".to_owned())
+}
+
+fn step(text: &str) -> Result<Duration, String> {
+    let step = duration::parse(text).map_err(|error| error.to_string())?;
+    if step.is_zero() { Err("it must be longer than zero".to_owned()) } else { Ok(step) }
+}
+
+fn interval(text: &str) -> Result<Interval, String> {
+    let (start, end) = text.split_once("..").ok_or("write START..END, such as 30..60")?;
+    Interval::parse(start, end).map_err(|error| error.to_string())
+}
+
+fn unit(text: &str) -> Result<(String, Unit), String> {
+    // A KPI's labels may hold an equals sign, and no unit does.
+    let (kpi, label) = text.rsplit_once('=').ok_or("write KPI=UNIT, such as latency=ms")?;
+    let unit = Unit::ALL.into_iter().find(|unit| unit.label().eq_ignore_ascii_case(label.trim()));
+    let unit = unit.ok_or_else(|| format!("the unit must be one of {}", Unit::ALL.map(Unit::label).join(", ")))?;
+    Ok((kpi.trim().to_owned(), unit))
+}

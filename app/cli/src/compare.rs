@@ -72,7 +72,8 @@ impl RuleArguments {
 impl Arguments {
     pub fn run(self, output: Output) -> Result<Tone, Error> {
         let Judge::Default = self.judge;
-        let study = Study::of_run_list(&self.runs, &self.table.options(), self.rules.apply(KpiRules::default()))?;
+        let mut study = Study::of_run_list(&self.runs, &self.table.options(), KpiRules::default())?;
+        study.rules = self.rules.apply(study.rules);
         let mut found = study.judge(false)?;
         if let Some(project) = self.project.open()? {
             Study::of_comparison(&project, study.keep_in(&project)?)?.save(&found)?;

@@ -11,6 +11,7 @@
 mod arguments;
 mod compare;
 mod experiment;
+mod export;
 mod findings;
 mod learn;
 mod output;
@@ -52,6 +53,8 @@ enum Command {
     Verify(verify::Arguments),
     /// Judge a change from recorded runs of both versions
     Compare(compare::Arguments),
+    /// Write a project's runs as CSV files, with a list that compare reads
+    Export(export::Arguments),
     /// Propose hypotheses from runs that are known to be good
     Suggest(learn::SuggestArguments),
     /// Find the thresholds and deadlines that good runs just meet
@@ -85,6 +88,7 @@ pub fn run(words: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> Outc
         Some(Command::Run(arguments)) => arguments.run(output),
         Some(Command::Verify(arguments)) => arguments.run(output),
         Some(Command::Compare(arguments)) => arguments.run(output),
+        Some(Command::Export(arguments)) => arguments.run(output),
         Some(Command::Suggest(arguments)) => arguments.run(output),
         Some(Command::Tighten(arguments)) => arguments.run(output),
         Some(Command::Serve(arguments)) => arguments.run(),

@@ -1,15 +1,16 @@
-//! Experiments as TOML, with `${variables}` that the command line can set.
+//! Definitions as TOML, with `${variables}` that the command line can set.
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use shakedown_signals::names;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use crate::{Experiment, Hypothesis};
+use crate::{Experiment, Hypothesis, KpiRules, KpiSetting};
 
 /// Why a definition cannot be used, with the place where there is one.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -22,13 +23,7 @@ type Problem = (String, Option<Range<usize>>);
 impl Experiment {
     /// Reads and validates an experiment. `settings` replace the defaults in its `[variables]` table.
     pub fn from_toml(text: &str, settings: &[(String, String)]) -> Result<Self, DefinitionError> {
-        let experiment = read(text, settings).map_err(|(message, span)| match span.filter(|span| span.end > 0) {
-            Some(span) => {
-                let before = text.get(..span.start).unwrap_or(text);
-                DefinitionError(format!("line {}: {message}", before.matches('\n').count() + 1))
-            }
-            None => DefinitionError(message),
-        })?;
+        let experiment: Self = read(text, settings).map_err(|problem| with_line(text, problem))?;
         experiment.validate()?;
         Ok(experiment)
     }
@@ -46,12 +41,40 @@ impl Hypothesis {
     }
 }
 
+/// Rules under the keys that an experiment has for them.
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct RulesForm {
+    edge: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    kpi: Vec<KpiSetting>,
+}
+
+impl KpiRules {
+    /// Reads `edge` and `[[kpi]]` tables, which are written as in an experiment.
+    pub fn from_toml(text: &str) -> Result<Self, DefinitionError> {
+        let RulesForm { edge, kpi } = read(text, &[]).map_err(|problem| with_line(text, problem))?;
+        Ok(Self { edge, settings: kpi })
+    }
+
+    /// The rules as TOML that [`KpiRules::from_toml`] reads back.
+    pub fn to_toml(&self) -> Result<String, DefinitionError> {
+        write(&RulesForm { edge: self.edge.clone(), kpi: self.settings.clone() })
+    }
+}
+
+fn with_line(text: &str, (message, span): Problem) -> DefinitionError {
+    let Some(span) = span.filter(|span| span.end > 0) else { return DefinitionError(message) };
+    let before = text.get(..span.start).unwrap_or(text);
+    DefinitionError(format!("line {}: {message}", before.matches('\n').count() + 1))
+}
+
 fn write(definition: &impl Serialize) -> Result<String, DefinitionError> {
     let text = toml::to_string(definition).map_err(|error| DefinitionError(error.to_string()))?;
     Ok(text.replace("${", "$${"))
 }
 
-fn read(text: &str, settings: &[(String, String)]) -> Result<Experiment, Problem> {
+fn read<T: DeserializeOwned>(text: &str, settings: &[(String, String)]) -> Result<T, Problem> {
     let located = |error: toml::de::Error| (error.message().trim_end().to_owned(), error.span());
     // Variables are filled into the parsed tree, so a value can never add keys, and errors keep their line.
     let mut root = DeTable::parse(text).map_err(located)?;
@@ -72,7 +95,7 @@ fn read(text: &str, settings: &[(String, String)]) -> Result<Experiment, Problem
         };
     }
     root.get_mut().iter_mut().try_for_each(|(_, value)| fill(value, &variables))?;
-    Experiment::deserialize(toml::de::Deserializer::from(root)).map_err(located)
+    T::deserialize(toml::de::Deserializer::from(root)).map_err(located)
 }
 
 type Variables<'a> = [(Cow<'a, str>, DeValue<'a>)];

@@ -59,6 +59,7 @@ impl Unit {
             "s" | "sec" => (Self::Seconds, 1.0),
             "min" | "mins" => (Self::Seconds, 60.0),
             "%" => (Self::Percent, 1.0),
+            "share" => (Self::Share, 1.0),
             "/s" | "req/s" | "ops/s" | "rps" => (Self::PerSecond, 1.0),
             "B" => (Self::Bytes, 1.0),
             "kB" => (Self::Bytes, 1e3),

@@ -32,18 +32,13 @@ impl Baseline {
         Ok(Self { runs, rules: study.rules.clone() })
     }
 
-    /// Each table, the baseline of each list of runs, and that of the newest experiment of each project.
+    /// Each table, the baseline of each list of runs, and that of the newest study in each project.
     pub fn of_files(paths: &[PathBuf], options: &DataOptions) -> Result<Self, Error> {
         let mut all = Self::default();
         for path in paths {
             let own = match FileKind::of(path) {
                 FileKind::RunList => Self::of_study(&Study::of_run_list(path, &options.table, KpiRules::default())?)?,
-                FileKind::Project => {
-                    let project = Project::open(path)?;
-                    let newest =
-                        project.experiments()?.pop().ok_or_else(|| Error::in_file(path, "it holds no experiment"))?;
-                    Self::of_study(&Study::of_experiment(&project, newest.id)?)?
-                }
+                FileKind::Project => Self::of_study(&Study::newest_in(&Project::open(path)?, None)?)?,
                 _ => Self { runs: vec![load_table(path, options)?.recording], rules: KpiRules::default() },
             };
             if own.runs.is_empty() {

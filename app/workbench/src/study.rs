@@ -8,11 +8,11 @@ pub use findings::{Findings, HypothesisFinding};
 use rayon::prelude::*;
 use shakedown_definitions::{Experiment, Fault, Hypothesis, KpiRules, Run, RunKey, Side, Target};
 use shakedown_hypothesis::{Claim, Options};
-use shakedown_signals::{Event, EventKind, Recording};
+use shakedown_signals::{Event, EventKind, Recording, Time, names};
 use shakedown_sources::{ListedRun, Table, TableOptions, read_run_list};
 use shakedown_store::{ComparisonId, ExperimentId, Parts, Project, RecordingId};
 
-use crate::{Error, Item, file_name};
+use crate::{Error, Item, file_name, rules_file};
 
 /// The runs of one or two versions under some faults, and how to judge them.
 ///
@@ -170,8 +170,26 @@ impl Study {
         Ok(Self { home: Some((path, Item::Comparison(id))), ..study })
     }
 
-    /// The files that a list of runs names.
+    /// The newest experiment or comparison in a project, or the newest that is called `name`.
+    pub fn newest_in(project: &Project, name: Option<&str>) -> Result<Self, Error> {
+        let experiments = project.experiments()?.into_iter();
+        let mut all: Vec<(Time, String, Item)> =
+            experiments.map(|it| (it.created, it.definition.name, Item::Experiment(it.id))).collect();
+        all.extend(project.comparisons()?.into_iter().map(|it| (it.created, it.name, Item::Comparison(it.id))));
+        all.sort_by_key(|(created, ..)| *created);
+        all.reverse();
+        let named = |name| names::find("experiment or comparison", name, all.iter().map(|(_, name, _)| name.as_str()));
+        match all.get(name.map_or(Ok(0), named).map_err(|error| Error::in_file(project.path(), error))?) {
+            Some((.., Item::Experiment(id))) => Self::of_experiment(project, *id),
+            Some((.., Item::Comparison(id))) => Self::of_comparison(project, *id),
+            _ => Err(Error::in_file(project.path(), "it holds no experiment or comparison")),
+        }
+    }
+
+    /// The files that a list of runs names. `rules` take precedence over those in a file beside the list.
     pub fn of_run_list(path: &Path, options: &TableOptions, rules: KpiRules) -> Result<Self, Error> {
+        let kept = rules_file::read_beside(path)?;
+        let rules = KpiRules { edge: rules.edge.or(kept.edge), settings: [kept.settings, rules.settings].concat() };
         let member =
             |run: ListedRun| (run.fault.clone().map(|(name, _)| name), run.side, Origin::File(run, options.clone()));
         let name = file_name(path);

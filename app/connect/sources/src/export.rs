@@ -1,22 +1,27 @@
-//! Writes a recording's KPIs as a table.
+//! Writes tables of KPIs and lists of runs, in the forms that this crate reads.
 
 use std::fmt::Write as _;
 use std::io::{self, Write};
 
-use shakedown_signals::{Recording, Time, Times};
+use shakedown_signals::{Recording, Time, Times, Unit};
 
-use crate::formulas;
+use crate::{ListedRun, formulas, run_list};
 
 /// Writes the KPIs as CSV: `time` in exact seconds, then a column per series, with a row for each time that any has.
 ///
 /// A cell is empty where its series has no value. A name that a spreadsheet would run as a formula gets an apostrophe
-/// before it, which [`Table`](crate::Table) takes off again. Units, events, logs and spans are not written.
+/// before it, which [`Table`](crate::Table) takes off again. Where the names do not tell the units, a row of units
+/// follows the header. Events, logs and spans are not written.
 pub fn write_csv(recording: &Recording, output: impl Write) -> io::Result<()> {
     let mut table = csv::WriterBuilder::new().buffer_capacity(1 << 16).from_writer(output);
     let mut write = || {
         table.write_field("time")?;
         recording.series.iter().try_for_each(|series| table.write_field(&*formulas::guard(series.name())))?;
         table.write_record(None::<&str>)?;
+        if recording.series.iter().any(|it| it.unit().is_some_and(|unit| Unit::from_name(it.name()) != Some(unit))) {
+            let units = recording.series.iter().map(|series| series.unit().map_or("", Unit::label));
+            table.write_record([Unit::Seconds.label()].into_iter().chain(units))?;
+        }
         let mut columns: Vec<_> =
             recording.series.iter().map(|series| series.times().iter().zip(series.values()).peekable()).collect();
         let mut cell = String::new();
@@ -33,12 +38,29 @@ pub fn write_csv(recording: &Recording, output: impl Write) -> io::Result<()> {
         }
         Ok::<_, csv::Error>(())
     };
-    // Callers tell a closed pipe from a full disk by the error's kind.
-    write().map_err(|error| match error.kind() {
+    write().map_err(with_its_kind)?;
+    table.flush()
+}
+
+/// Writes a list of runs, whose paths must be relative to where the list is kept.
+pub fn write_run_list(runs: &[ListedRun], output: impl Write) -> io::Result<()> {
+    let mut list = csv::Writer::from_writer(output);
+    list.write_record(run_list::COLUMNS).map_err(with_its_kind)?;
+    for ListedRun { path, side, fault } in runs {
+        let (name, start, end) = fault.as_ref().map_or_else(Default::default, |(name, held)| {
+            (formulas::guard(name), seconds(held.start), seconds(held.end))
+        });
+        list.write_record([&*path.to_string_lossy(), side.word(), &name, &start, &end]).map_err(with_its_kind)?;
+    }
+    list.flush()
+}
+
+/// Callers tell a closed pipe from a full disk by the error's kind.
+fn with_its_kind(error: csv::Error) -> io::Error {
+    match error.kind() {
         csv::ErrorKind::Io(cause) => io::Error::new(cause.kind(), error),
         _ => io::Error::other(error),
-    })?;
-    table.flush()
+    }
 }
 
 fn all_times(recording: &Recording) -> Times {
@@ -56,7 +78,8 @@ fn seconds(time: Time) -> String {
 #[cfg(test)]
 mod tests {
     use rand::{RngExt, SeedableRng};
-    use shakedown_signals::Series;
+    use shakedown_definitions::Side;
+    use shakedown_signals::{Interval, Series};
 
     use super::*;
     use crate::{Table, TableOptions};
@@ -92,6 +115,27 @@ mod tests {
         let header = csv::Reader::from_reader(text.as_bytes()).headers().unwrap().clone();
         assert!(!header.iter().any(|cell| cell.starts_with(['=', '+', '-', '@', '\t'])), "{text}");
         assert_eq!(read(&text), series);
+    }
+
+    #[test]
+    fn every_unit_reads_back() {
+        for unit in Unit::ALL {
+            let series = [("a", Some(unit)), ("b", None)]
+                .map(|(name, unit)| Series::from_fn(name, millis(&[0, 500]), |time| time.seconds()).with_unit(unit));
+            assert_eq!(read(&written(series.to_vec())), series, "{unit:?}");
+        }
+    }
+
+    #[test]
+    fn a_list_of_runs_reads_back() {
+        let folder = tempfile::tempdir().unwrap();
+        let held = Interval { start: Time::from_nanos(1_500_000_000), end: Time::from_secs(9) };
+        let runs = [("a.csv", Some(("=cpu, \"hot\"".to_owned(), held))), ("b.csv", None)]
+            .map(|(file, fault)| ListedRun { path: file.into(), side: Side::Candidate, fault });
+        let list = folder.path().join("runs.csv");
+        write_run_list(&runs, std::fs::File::create(&list).unwrap()).unwrap();
+        let beside_the_list = runs.map(|run| ListedRun { path: folder.path().join(run.path), ..run });
+        assert_eq!(crate::read_run_list(&list).unwrap(), beside_the_list);
     }
 
     #[test]

@@ -1,4 +1,4 @@
-//! Keeps a spreadsheet from running a KPI's name, which may come from any server, as a formula.
+//! Keeps a spreadsheet from running a name, which may come from any server, as a formula.
 
 use std::borrow::Cow;
 

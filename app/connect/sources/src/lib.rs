@@ -27,7 +27,7 @@ mod run_list;
 mod table;
 
 pub use error::ReadError;
-pub use export::write_csv;
+pub use export::{write_csv, write_run_list};
 pub use file::read_text;
 pub use run_list::{ListedRun, is_run_list, read_run_list};
 pub use table::{Loaded, Table, TableOptions};

@@ -9,9 +9,9 @@ use shakedown_signals::{Interval, names};
 use crate::dates::read_times;
 use crate::delimited::{Delimited, Row};
 use crate::error::{Problem, quoted};
-use crate::{ReadError, file};
+use crate::{ReadError, file, formulas};
 
-const COLUMNS: [&str; 5] = ["file", "version", "fault", "fault_start", "fault_end"];
+pub(crate) const COLUMNS: [&str; 5] = ["file", "version", "fault", "fault_start", "fault_end"];
 const MOST_RUNS: usize = 100_000;
 
 /// One row of the list.
@@ -66,7 +66,7 @@ fn parse(text: &Delimited, folder: &Path) -> Result<Vec<ListedRun>, Problem> {
             .ok_or_else(|| format!("version {} must be baseline or candidate", quoted(row.cell(version))));
         let held = is_faulty(&row).then(|| intervals.next()).flatten();
         // Blanks that look alike must not make two faults of one.
-        let name = row.cell(fault).split_whitespace().collect::<Vec<_>>().join(" ");
+        let name = formulas::unguard(row.cell(fault)).split_whitespace().collect::<Vec<_>>().join(" ");
         let checked = side.and_then(|side| match held {
             _ if row.cell(file).is_empty() => Err("the file is missing".to_owned()),
             Some(_) if name.is_empty() => Err("the fault has times but no name".to_owned()),

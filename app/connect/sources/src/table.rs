@@ -6,6 +6,7 @@ mod frame;
 mod header;
 mod layout;
 mod order;
+mod panics;
 mod parquet;
 mod tidy;
 mod untidy;

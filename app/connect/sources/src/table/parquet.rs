@@ -1,14 +1,13 @@
 //! KPI tables in Parquet, whose columns carry their own types.
 
 use std::io::Cursor;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use polars::prelude::{ArrowDataType, DataFrame, DataType, ParquetReader, PolarsResult, SerReader, Series, TimeUnit};
 use shakedown_signals::{Time, Unit};
 
 use super::frame::{self, TimeColumn};
 use super::header::{Header, Heading};
-use super::{Column, Columns, check_size};
+use super::{Column, Columns, check_size, panics};
 use crate::dates::BadCell;
 use crate::error::Problem;
 
@@ -66,10 +65,10 @@ fn with_reader<T>(
     work: impl FnOnce(ParquetReader<Cursor<&[u8]>>) -> PolarsResult<T>,
 ) -> Result<T, Problem> {
     // polars answers some kinds of damage with a panic, which must not take the window down.
-    let cause = match catch_unwind(AssertUnwindSafe(|| work(ParquetReader::new(Cursor::new(bytes))))) {
-        Ok(Ok(result)) => return Ok(result),
-        Ok(Err(error)) => error.to_string(),
-        Err(_) => "its content is damaged".to_owned(),
+    let cause = match panics::catch(|| work(ParquetReader::new(Cursor::new(bytes)))) {
+        Some(Ok(result)) => return Ok(result),
+        Some(Err(error)) => error.to_string(),
+        None => "its content is damaged".to_owned(),
     };
     Err(Problem::new(format!("it is not a readable Parquet file: {cause}")))
 }

@@ -1,1 +1,18 @@
-//! x
+//! Tests of the built binary, as a user calls it. Those under `real` need data or programs made by others.
+
+// The helpers of a test may fail it, just as its body may.
+#![allow(clippy::unwrap_used)]
+
+mod compare;
+mod demo;
+mod examples;
+mod export;
+mod learn;
+mod real;
+mod resume;
+mod run;
+mod sandbox;
+mod serve;
+mod server;
+mod verify;
+mod window;

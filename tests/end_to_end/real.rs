@@ -1,0 +1,19 @@
+//! Tests on data and with programs made by others. Run them with `cargo test --release -- --ignored`.
+
+mod chaos_toolkit;
+mod repeats;
+mod timescales;
+mod verifier;
+
+use std::collections::BTreeMap;
+
+/// The full path of a file in the folder that `SHAKEDOWN_TEST_DATA` names.
+fn data(path: &str) -> String {
+    let folder = std::env::var("SHAKEDOWN_TEST_DATA").expect("SHAKEDOWN_TEST_DATA must name the folder of test data");
+    std::path::absolute(folder).unwrap().join(path).display().to_string()
+}
+
+/// The rows of a CSV file of the test data, each by column.
+fn manifest(path: &str) -> Vec<BTreeMap<String, String>> {
+    csv::Reader::from_path(data(path)).unwrap().deserialize().map(Result::unwrap).collect()
+}

@@ -2,14 +2,16 @@
 
 mod atoms;
 mod doubt;
+mod looks;
 
 use std::ops::Range;
 use std::time::Duration;
 
 use shakedown_signals::{Interval, Time, duration, text};
 
+use self::atoms::Reading;
 use crate::monitor::{Bits, Grid, Judged};
-use crate::syntax::Words;
+use crate::syntax::{Words, bounds_in_words};
 use crate::{Bounds, Extension, Formula, Tense};
 
 /// A violation in words.
@@ -25,10 +27,15 @@ pub struct Explanation {
     pub culprit: String,
 }
 
-/// Writes one explanation.
+/// Writes one explanation, a sentence at a time.
 pub struct Teller<'a> {
     grid: &'a Grid,
     origin: Option<Time>,
+    /// Whether what is being told is at fault. A trigger is not, nor is what bears a claim out.
+    is_offence: bool,
+    sentences: Vec<String>,
+    /// If the last sentence only gave values: their sample, and whether they were at fault.
+    last_values: Option<(usize, bool)>,
     focus: Option<Interval>,
     deadline: Option<Time>,
     culprit: String,
@@ -57,38 +64,66 @@ fn span(length: Duration) -> String {
 
 impl<'a> Teller<'a> {
     pub fn new(grid: &'a Grid, origin: Option<Time>) -> Self {
-        Self { grid, origin, focus: None, deadline: None, culprit: String::new() }
+        Self {
+            grid,
+            origin,
+            is_offence: true,
+            sentences: Vec::new(),
+            last_values: None,
+            focus: None,
+            deadline: None,
+            culprit: String::new(),
+        }
     }
 
-    /// Why `judged` has `value` at `sample`.
+    /// Why `judged` has the wrong `value` at `sample`.
     pub fn tell(mut self, judged: &Judged, sample: usize, value: bool) -> Explanation {
-        let clause = self.why(judged, sample, value);
-        self.finish(clause, sample)
+        self.why(judged, sample, value);
+        self.finish(sample)
     }
 
-    /// Why `judged` has `value` at the first of `samples`, and how long and how far that goes.
+    /// Why `judged` has the wrong `value` at the first of `samples`, and how long and how far that goes.
     pub fn tell_stretch(mut self, judged: &Judged, samples: Range<usize>, value: bool) -> Explanation {
-        let mut clause = self.why(judged, samples.start, value);
-        if samples.len() > 1 && self.deadline.is_none() {
-            clause += &format!(". This lasted until {}", self.at(samples.end - 1));
-            if let Some(worst) = atoms::extreme(judged, samples.clone(), value).filter(|&worst| worst != samples.start)
-            {
-                clause += &format!(
-                    ", and at the worst {}",
-                    self.why(atoms::core(judged, value).0, worst, atoms::core(judged, value).1)
-                );
+        self.why(judged, samples.start, value);
+        let owed = match (&*judged.formula, value) {
+            (Formula::Implies(..), false) => &judged.operands[1],
+            _ => judged,
+        };
+        let (atom, offending) = atoms::core(owed, value);
+        // What looks at other samples has already named the moments that matter.
+        if samples.len() > 1 && atom.formula.windows().is_empty() {
+            let end = self.at(samples.end - 1);
+            self.say(format!("This lasted until {end}"));
+            let worst = atoms::extreme(atom, samples.clone(), offending).filter(|&worst| worst != samples.start);
+            if let Some((worst, reading)) = worst.and_then(|worst| Some((worst, Reading::of(atom, worst)?))) {
+                let at = self.at(worst);
+                self.say(format!("The worst was {} at {at}{}", reading.amount(), reading.excess(", ")));
             }
         }
-        self.finish(clause, samples.start)
+        self.finish(samples.start)
     }
 
-    fn finish(self, clause: String, sample: usize) -> Explanation {
+    /// What shows that `judged` has the wanted `value` at the first sample.
+    pub fn bear_out(mut self, judged: &Judged, value: bool) -> String {
+        self.is_offence = false;
+        self.why(judged, 0, value);
+        self.finish(0).text
+    }
+
+    /// How near `judged`, which has the wanted `value` at all of `samples`, came to losing it.
+    pub fn narrowest(mut self, judged: &Judged, samples: Range<usize>, value: bool) -> Option<String> {
+        let scope = judged.operands.first().filter(|first| first.formula.is_scope());
+        let in_scope = samples.filter(|&sample| scope.is_none_or(|scope| is(scope, sample, true)));
+        let (atom, wanted) = atoms::core(judged, value);
+        let closest = atoms::is_ordering(atom).then(|| atoms::extreme(atom, in_scope, !wanted))??;
+        let reading = Reading::of(atom, closest)?;
+        Some(format!("It came closest at {}, when {}.", self.at(closest), reading.with_room()))
+    }
+
+    fn finish(self, sample: usize) -> Explanation {
         let time = self.grid.times[sample];
-        // A KPI's name keeps its letter case.
-        let text =
-            if clause.starts_with("at ") || clause.starts_with("the ") { text::capitalised(&clause) } else { clause };
         let focus = self.focus.unwrap_or(Interval { start: time, end: time });
-        Explanation { text: text + ".", focus, deadline: self.deadline, culprit: self.culprit }
+        Explanation { text: self.sentences.join(". ") + ".", focus, deadline: self.deadline, culprit: self.culprit }
     }
 
     pub fn moment(&self, time: Time) -> String {
@@ -110,12 +145,34 @@ impl<'a> Teller<'a> {
         self.mention(self.grid.times[sample])
     }
 
-    fn why(&mut self, judged: &Judged, sample: usize, value: bool) -> String {
+    /// Adds a sentence. None may start with a KPI's name, which has to keep its letter case.
+    fn say(&mut self, sentence: String) {
+        self.sentences.push(sentence);
+        self.last_values = None;
+    }
+
+    /// Says what was so at `sample`, in one sentence with what else was just said of it.
+    fn say_of(&mut self, sample: usize, state: &str) {
+        match (self.last_values, self.sentences.last_mut()) {
+            (Some((same, was_offence)), Some(last)) if same == sample => {
+                *last += &format!(", {} {state}", if self.is_offence && !was_offence { "but" } else { "and" });
+            }
+            _ => {
+                let at = self.at(sample);
+                self.say(format!("At {at}, {state}"));
+            }
+        }
+        self.last_values = Some((sample, self.is_offence));
+    }
+
+    fn why(&mut self, judged: &Judged, sample: usize, value: bool) {
         let x = &judged.operands;
         match (&*judged.formula, value) {
             (Formula::Not(_), _) => self.why(&x[0], sample, !value),
-            (Formula::Scope(_), true) => format!("at {} it was in scope", self.at(sample)),
-            (Formula::Scope(_), false) => format!("the scope closed at {}", self.at(sample)),
+            (Formula::Scope(_), _) => {
+                let at = self.at(sample);
+                self.say(format!("The scope {} at {at}", if value { "was open" } else { "closed" }));
+            }
             (Formula::And(_) | Formula::Or(_), _) => {
                 let mut parts: Vec<&Judged> =
                     x.iter().map(|part| &**part).filter(|part| is(part, sample, value)).collect();
@@ -123,120 +180,106 @@ impl<'a> Teller<'a> {
                 parts.sort_by_key(|part| part.formula.is_scope());
                 let needs_all = matches!(*judged.formula, Formula::And(_)) == value;
                 parts.truncate(if needs_all { own.clamp(1, 3) } else { 1 });
-                parts.into_iter().map(|part| self.why(part, sample, value)).collect::<Vec<_>>().join(" and ")
+                // What came earlier is told first.
+                parts.sort_by_key(|part| !looks_back(&part.formula));
+                parts.into_iter().for_each(|part| self.why(part, sample, value));
             }
-            (Formula::Implies(..), false) if x[0].formula.is_scope() => self.why(&x[1], sample, false),
             (Formula::Implies(..), false) => {
-                format!("{}. Then {}", self.why(&x[0], sample, true), self.why(&x[1], sample, false))
+                if !x[0].formula.is_scope() {
+                    let was_offence = std::mem::replace(&mut self.is_offence, false);
+                    self.why(&x[0], sample, true);
+                    self.is_offence = was_offence;
+                }
+                self.why(&x[1], sample, false);
             }
             (Formula::Implies(..), true) if is(&x[1], sample, true) => self.why(&x[1], sample, true),
             (Formula::Implies(..), true) => self.why(&x[0], sample, false),
             (Formula::Neighbour(Tense::Past, _), _) if sample == 0 => {
-                "nothing comes before the first sample".to_owned()
+                self.say("Nothing comes before the first sample".to_owned());
             }
             (Formula::Neighbour(tense, _), _) => {
-                self.why(&x[0], if *tense == Tense::Past { sample - 1 } else { sample + 1 }, value)
+                let (neighbour, which) =
+                    if *tense == Tense::Past { (sample - 1, "previous") } else { (sample + 1, "next") };
+                if self.is_offence && self.last_values == Some((sample, false)) {
+                    self.say(format!("So {} had to hold at the {which} sample", atoms::condition(&x[0], !value)));
+                }
+                self.why(&x[0], neighbour, value);
             }
-            (&Formula::Sometime(tense, bounds, _), _) => {
-                self.search(judged, &x[0], true, (tense, bounds), sample, value)
+            (Formula::Sometime(..) | Formula::Throughout(..) | Formula::Until(..), _) => {
+                self.look(judged, sample, value);
             }
-            (&Formula::Throughout(tense, bounds, _), _) => {
-                self.search(judged, &x[0], false, (tense, bounds), sample, !value)
-            }
-            (&Formula::Until(tense, bounds, ..), _) => self.until(judged, (tense, bounds), sample, value),
             (Formula::Extension(extension), _) => self.extension(judged, extension, sample, value),
             _ => {
                 self.culprit = Words(&judged.formula).to_string();
-                format!("at {}, {}", self.at(sample), atoms::state(judged, sample, value))
+                let state = match Reading::of(judged, sample) {
+                    Some(reading) if self.is_offence => reading.with_margin(value),
+                    Some(reading) => reading.with_side(),
+                    None => atoms::flag(judged, value),
+                };
+                self.say_of(sample, &state);
             }
         }
     }
 
-    /// Why a look for a sample at which `goal` is `sought` did or did not find one.
-    fn search(
-        &mut self,
-        whole: &Judged,
-        goal: &Judged,
-        sought: bool,
-        look: (Tense, Bounds),
-        sample: usize,
-        found: bool,
-    ) -> String {
-        let (tense, bounds) = look;
-        let window = self.grid.window(sample, tense, bounds);
-        if let Some(witness) = nearest(goal, tense, window.clone(), sought).filter(|_| found) {
-            return self.why(goal, witness, sought);
-        }
-        let (now, words) = (self.grid.times[sample], Words(&goal.formula));
-        self.culprit = Words(&whole.formula).to_string();
-        let ends = |near: Duration, far: Option<Duration>| match tense {
-            Tense::Future => (now + near, far.map_or(self.grid.times[self.grid.len() - 1], |far| now + far)),
-            Tense::Past => (far.map_or(self.grid.times[0], |far| now - far), now - near),
-        };
-        let (from, to) = ends(bounds.lower, bounds.upper);
-        let (start, end) = (self.mention(from), self.mention(to));
-        if !sought {
-            return format!("{words} held from {start} to {end}");
-        }
-        let mut clause = match (tense, bounds.upper) {
-            (Tense::Future, Some(_)) if bounds.lower.is_zero() => format!("{words} was due by {end}, but did not come"),
-            (Tense::Future, Some(_)) => format!("{words} was due from {start} to {end}, but did not come"),
-            (Tense::Future, None) => format!("{words} did not come between {start} and the end of the recording"),
-            (Tense::Past, _) => format!("{words} had not held from {start} to {end}"),
-        };
-        if let Some(closest) = atoms::extreme(goal, window.clone(), true) {
-            let (atom, value) = atoms::core(goal, false);
-            clause += &format!(": at best, at {}, {}", self.at(closest), atoms::state(atom, closest, value));
-        }
-        if tense == Tense::Future && bounds.upper.is_some() {
-            self.deadline = Some(to);
-            clause += &match nearest(goal, tense, window.end..self.grid.len(), true) {
-                Some(late) => format!(". It came at {}, {} late", self.at(late), span(self.grid.times[late].since(to))),
-                None => ". It never came within the recording".to_owned(),
-            };
-        }
-        clause
-    }
-
-    fn until(&mut self, judged: &Judged, look: (Tense, Bounds), sample: usize, value: bool) -> String {
-        let (hold, goal) = (&judged.operands[0], &judged.operands[1]);
-        let window = self.grid.window(sample, look.0, look.1);
-        let way = if look.0 == Tense::Future { sample..window.end } else { window.start..sample + 1 };
-        match nearest(hold, look.0, way, false).filter(|_| !value) {
-            Some(broken) if look.0 == Tense::Past && hold.formula.is_scope() => {
-                self.culprit = Words(&judged.formula).to_string();
-                format!("{} had not held since the scope opened at {}", Words(&goal.formula), self.at(broken))
-            }
-            Some(broken) => {
-                let when = if look.0 == Tense::Future { "came" } else { "had held again" };
-                format!("{}, before {} {when}", self.why(hold, broken, false), Words(&goal.formula))
-            }
-            None => self.search(judged, goal, true, look, sample, value),
-        }
-    }
-
-    fn extension(&mut self, judged: &Judged, extension: &Extension, sample: usize, value: bool) -> String {
+    fn extension(&mut self, judged: &Judged, extension: &Extension, sample: usize, value: bool) {
         let first = &judged.operands[0];
         self.culprit = Words(&judged.formula).to_string();
         match *extension {
             Extension::StateAfter(delay, _) => {
-                self.why(first, self.grid.window(sample, Tense::Future, Bounds::within(delay)).end - 1, value)
+                if self.is_offence {
+                    let (lead, due) = (self.lead(sample), self.mention(self.grid.times[sample] + delay));
+                    self.say(format!("{lead} {} was due at {due}", atoms::condition(first, !value)));
+                }
+                self.why(first, self.grid.window(sample, Tense::Future, Bounds::within(delay)).end - 1, value);
             }
             Extension::Episodes { most, bounds, .. } => {
                 let window = self.grid.window(sample, Tense::Future, bounds);
                 let end = nearest(&judged.operands[1], Tense::Future, sample..window.end, true).unwrap_or(window.end);
                 let episodes: Vec<_> = first.truths.must.runs(window.start..end, true).collect();
-                let times = text::count(episodes.len(), "time");
-                let clause = format!("{} held {times} from {} on", Words(&first.formula), self.at(sample));
-                match episodes.get(most as usize).filter(|_| !value) {
-                    Some(extra) => format!("{clause}, and the one too many began at {}", self.at(extra.start)),
-                    None => clause,
+                let (from, words) = (self.at(sample), Words(&first.formula));
+                self.say(format!("From {from}, {words} held {}, and the limit is {most}", times(episodes.len())));
+                if let Some(extra) = episodes.get(most as usize).filter(|_| !value) {
+                    let at = self.at(extra.start);
+                    self.say(format!("Episode {} began at {at}", u64::from(most) + 1));
                 }
             }
-            Extension::ChainBefore { .. } => {
-                let verb = if value { "had" } else { "had not" };
-                format!("by {}, the chain {} {verb} taken place", self.at(sample), Words(&judged.formula))
+            Extension::ChainBefore { bounds, .. } => {
+                let events = judged.operands.iter().skip(1).step_by(2).map(|event| Words(&event.formula).to_string());
+                let chain = events.collect::<Vec<_>>().join(", then ");
+                let begun = match bounds_in_words(bounds) {
+                    anytime if anytime.is_empty() => anytime,
+                    when => format!(", begun{when} before,"),
+                };
+                let (at, verb) = (self.at(sample), if value { "had" } else { "had not" });
+                self.say(format!("By {at}, the chain {chain}{begun} {verb} taken place"));
             }
         }
+    }
+
+    /// Opens a sentence on what was owed at `sample`.
+    fn lead(&mut self, sample: usize) -> String {
+        match self.last_values {
+            Some((_, false)) => "So".to_owned(),
+            _ => format!("From {},", self.at(sample)),
+        }
+    }
+}
+
+fn looks_back(formula: &Formula) -> bool {
+    matches!(
+        formula,
+        Formula::Neighbour(Tense::Past, _)
+            | Formula::Sometime(Tense::Past, ..)
+            | Formula::Throughout(Tense::Past, ..)
+            | Formula::Until(Tense::Past, ..)
+    )
+}
+
+/// "once", "twice" or "3 times".
+pub fn times(count: usize) -> String {
+    match count {
+        1 => "once".to_owned(),
+        2 => "twice".to_owned(),
+        _ => text::count(count, "time"),
     }
 }

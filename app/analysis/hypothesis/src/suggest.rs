@@ -5,7 +5,7 @@ use std::time::Duration;
 use shakedown_definitions::{Direction, Hypothesis, KpiRules, Role};
 use shakedown_signals::{Recording, Series, Unit, duration, stats};
 
-use crate::tune::{round_level, rounded};
+use crate::tune::{handier, round_level, rounded};
 use crate::{Claim, LiteralKind, Options, Verdict, quoted, verify};
 
 /// The room that a proposed bound leaves beyond what the runs needed.
@@ -91,6 +91,7 @@ impl Kpi<'_> {
         };
         let limit = Some(limit).filter(|limit| limit.is_finite() && !is_beyond_reach)?;
         let (value, symbol) = round_level(limit, unit, if self.rises { f64::ceil } else { f64::floor });
+        let (value, symbol) = handier(value, symbol);
         Some(format!("{value}{symbol}"))
     }
 

@@ -102,8 +102,24 @@ impl Claim {
             })
         })?;
         let verdict = verdict_at(value).unwrap_or(at_present);
+        let (value, unit) = handier(value, &knob.unit);
+        let knob = &Knob { unit: unit.to_owned(), ..knob.clone() };
         Ok(Tightest { text: self.with_exactly(knob, value), bound: knob.spell(value), verdict })
     }
+}
+
+/// The same amount in a smaller unit if it is less than one of its own: 119ms rather than 0.119s.
+pub(crate) fn handier(value: f64, unit: &str) -> (f64, &str) {
+    let (factor, smaller) = match unit {
+        _ if value == 0.0 || value.abs() >= 1.0 => return (value, unit),
+        "min" | "mins" => (60.0, "s"),
+        "s" | "sec" => (1e3, "ms"),
+        "GB" => (1e3, "MB"),
+        "MB" => (1e3, "kB"),
+        "kB" => (1e3, "B"),
+        _ => return (value, unit),
+    };
+    handier(rounded(value * factor, 14, f64::round), smaller)
 }
 
 /// A round value that `passes`, next to the nearest place from `start` at which that changes.

@@ -13,7 +13,7 @@ pub use measured::{Measured, Threshold};
 use shakedown_signals::{Interval, Recording, Time, text};
 use sites::Site;
 
-use crate::explain::Teller;
+use crate::explain::{Teller, times};
 use crate::monitor::{Grid, Judged, Monitor};
 use crate::syntax::Words;
 use crate::{Claim, Explanation, HypothesisError, Sampling, Verdict};
@@ -127,10 +127,11 @@ impl Verification {
     fn support(&self) -> String {
         let samples = text::count(self.grid.len(), "sample");
         match (&self.sites[..], self.sites.iter().filter_map(Site::times_triggered).reduce(|a, b| a + b)) {
-            (_, Some(times)) => {
-                format!("It was triggered {} in {samples}, and always met.", text::count(times, "time"))
+            (_, Some(count)) => format!("It was triggered {} in {samples}, and never violated.", times(count)),
+            ([only], None) if !only.is_invariant => self.teller().bear_out(&only.judged, only.wanted),
+            ([only], None) if let Some(closest) = only.narrowest(self.teller()) => {
+                format!("It is never violated in {samples}. {closest}")
             }
-            ([only], None) if !only.is_invariant => self.teller().tell(&only.judged, 0, only.wanted).text,
             _ => format!("It is never violated in {samples}."),
         }
     }

@@ -84,6 +84,13 @@ impl Printer<'_, '_> {
                 self.bracketed(x)?;
                 self.prefix(word(*tense, " since", " until"), *bounds, y)
             }
+            // The next event of a chain.
+            Formula::Sometime(tense, bounds, x) | Formula::Until(tense, bounds, _, x)
+                if !self.with_scope && bounds.lower == Bounds::TICK =>
+            {
+                self.prefix(word(*tense, "earlier", "later"), Bounds::NONE, x)?;
+                self.f.write_str(&bounds_in_words(Bounds { upper: bounds.upper, ..Bounds::NONE }))
+            }
             Formula::Sometime(tense, bounds, x) | Formula::Until(tense, bounds, _, x) => {
                 self.prefix(word(*tense, "once", "eventually"), *bounds, x)
             }

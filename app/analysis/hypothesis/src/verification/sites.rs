@@ -74,6 +74,11 @@ impl Site {
         }
     }
 
+    /// How near an invariant that holds came to being violated, if it is a comparison.
+    pub fn narrowest(&self, teller: Teller<'_>) -> Option<String> {
+        teller.narrowest(&self.judged, self.samples.clone(), self.wanted)
+    }
+
     /// The condition of an implication, unless it is only a sentence's scope, and the samples at which it counts.
     fn trigger(&self) -> Option<(&Judged, Range<usize>)> {
         let is_implication = self.wanted && matches!(*self.judged.formula, Formula::Implies(..));

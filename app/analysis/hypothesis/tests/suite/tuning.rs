@@ -2,7 +2,7 @@
 
 use shakedown_definitions::KpiRules;
 use shakedown_hypothesis::{Claim, Options, Verdict, suggest, verify};
-use shakedown_signals::{Event, EventKind, Interval, Recording, Time};
+use shakedown_signals::{Event, EventKind, Interval, Recording, Time, Unit};
 
 use crate::traces::each_second;
 
@@ -37,6 +37,14 @@ fn the_tightest_bound_is_what_the_worst_run_needs_from_either_side() {
         assert_eq!(tightest(&recovers(250, deadline), 1).unwrap(), recovers(250, "4s"));
     }
     assert_eq!(tightest(&recovers(250, "2s"), 0).unwrap(), recovers(300, "2s"));
+}
+
+#[test]
+fn a_bound_below_one_of_its_unit_moves_to_a_smaller_one() {
+    let ([mut run, _], claim) = (runs(), Claim::parse("always latency < 2s").unwrap());
+    run.series[0] = run.series[0].clone().with_unit(Some(Unit::Milliseconds));
+    let found = claim.tightest(&claim.knobs()[0], &[&run], &Options::default()).unwrap();
+    assert_eq!((found.text.as_str(), found.bound.as_str()), ("always latency < 613ms", "613ms"));
 }
 
 #[test]

@@ -7,17 +7,18 @@ use crate::config::Service;
 
 /// What the shop promises its customers, whatever the fault.
 const PROMISES: [(&str, &str); 2] = [
-    ("Errors clear within 10 s", "always (gateway_errors > 0.05 -> eventually[0s,10s] gateway_errors <= 0.05)"),
+    // Without `fault_active`, a stray error in a run's last second would leave the verdict open.
     (
-        "Slow replies clear within 10 s",
-        "always (gateway_latency_p95 > 500 -> eventually[0s,10s] gateway_latency_p95 <= 500)",
+        "Errors clear within 10 s",
+        "Globally, if {fault_active and gateway_errors > 1%} then in response {gateway_errors <= 1%} within 10s.",
     ),
+    ("Replies stay under 500 ms", "Globally, it is always the case that {gateway_latency_p95 < 500ms}."),
 ];
 
 /// Compares the shop with and without `change`, under each of the `faults` on its usual service.
 pub fn demo_experiment(change: Change, size: f64, faults: &[FaultKind]) -> Experiment {
     let sized = if size == 1.0 { String::new() } else { format!(" (size {size})") };
-    let promise = |(name, formula): (&str, &str)| Hypothesis::new(name, formula);
+    let promise = |(name, sentence): (&str, &str)| Hypothesis::new(name, sentence);
     Experiment {
         name: format!("{}{sized}", change.title()),
         repeats: Experiment::default_repeats(),

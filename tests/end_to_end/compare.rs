@@ -8,7 +8,7 @@ fn runs(repeats: u32, calm: f64, faulty: f64) -> Sandbox {
     let mut list = "file,version,fault,fault_start,fault_end\n".to_owned();
     for repeat in 0..repeats {
         for (version, calm, faulty) in [("baseline", 1.0, 1.0), ("candidate", calm, faulty)] {
-            let latency = |time| f64::from(100 + repeat + time % 3) * if time < 30 { calm } else { 3.0 * faulty };
+            let latency = |time: u32| f64::from(100 + repeat + time % 3) * if time < 30 { calm } else { 3.0 * faulty };
             let rows: String = (0..60).map(|time| format!("{time},{},40\n", latency(time))).collect();
             sandbox.write(&format!("data/{version}/{repeat}.csv"), format!("time,web_latency,db_latency\n{rows}"));
             list += &format!("{version}/{repeat}.csv,{version},slow disk,30,59\n");

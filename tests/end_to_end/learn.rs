@@ -30,10 +30,10 @@ fn suggestions_hold_on_a_good_run_and_catch_a_bad_one() {
     let suggested = sandbox.json(&["suggest", &shipped("samples/failover/runs.csv")], 0);
     let verify = |table: &str| {
         let claims = each(&suggested["hypotheses"]).flat_map(|it| ["--sentence", it["claim"].as_str().unwrap()]);
-        sandbox.call(&["verify", &shipped(table)].into_iter().chain(claims).collect::<Vec<_>>())
+        sandbox.call(&["verify", table].into_iter().chain(claims).collect::<Vec<_>>())
     };
-    verify(crate::examples::GOOD_RUN).exits(0);
-    verify("samples/payment-outage.csv").exits(1);
+    verify(&shipped(crate::examples::GOOD_RUN)).exits(0);
+    verify(&shipped("samples/payment-outage.csv")).exits(1);
 }
 
 #[test]

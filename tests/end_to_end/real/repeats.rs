@@ -57,7 +57,7 @@ fn planted(run: &Row, kpi: &str) -> Vec<u8> {
     let mut recording = load_table(recorded(run).as_ref(), &DataOptions::default()).unwrap().recording;
     let start: Time = run["fault_start"].parse().unwrap();
     let series = recording.series.iter_mut().find(|series| series.name() == kpi).unwrap();
-    *series = series.map(|time, value| if time >= start { 2.0 * value } else { value });
+    *series = series.map(|row, value| if series.times()[row] >= start { 2.0 * value } else { value });
     let mut table = Vec::new();
     shakedown_sources::write_csv(&recording, &mut table).unwrap();
     table

@@ -125,14 +125,14 @@ impl Verification {
     }
 
     fn support(&self) -> String {
-        let samples = text::count(self.grid.len(), "sample");
+        let samples = text::count(self.sites.iter().map(Site::reach).max().unwrap_or_default(), "sample");
         match (&self.sites[..], self.sites.iter().filter_map(Site::times_triggered).reduce(|a, b| a + b)) {
             (_, Some(count)) => format!("It was triggered {} in {samples}, and never violated.", times(count)),
             ([only], None) if !only.is_invariant => self.teller().bear_out(&only.judged, only.wanted),
             ([only], None) if let Some(closest) = only.narrowest(self.teller()) => {
-                format!("It is never violated in {samples}. {closest}")
+                format!("It was never violated in {samples}. {closest}")
             }
-            _ => format!("It is never violated in {samples}."),
+            _ => format!("It was never violated in {samples}."),
         }
     }
 

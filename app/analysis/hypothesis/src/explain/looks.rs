@@ -102,10 +102,11 @@ impl Teller<'_> {
             return self.say(format!("{stretch} at {at}, {owed} held throughout"));
         }
         let (from, to) = (self.mention(look.from), self.mention(look.to));
-        self.say(if look.window.is_empty() {
-            format!("No sample lies between {from} and {to}")
-        } else {
-            format!("From {from} to {to}, {} held throughout", condition(look.goal, !look.sought))
+        let kept = condition(look.goal, !look.sought);
+        self.say(match look.window.len() {
+            0 => format!("No sample lies between {from} and {to}"),
+            _ if from == to => format!("At {from}, the only sample that counts, {kept} held"),
+            _ => format!("From {from} to {to}, {kept} held throughout"),
         });
     }
 

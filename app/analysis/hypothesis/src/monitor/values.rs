@@ -54,7 +54,7 @@ impl Value {
     }
 
     /// A written percentage as the factor that it stands for.
-    fn as_factor(self) -> Self {
+    fn into_factor(self) -> Self {
         match self {
             Self::Literal(_, Some(Unit::Percent)) => self.map(None, |percent| percent / 100.0),
             _ => self,
@@ -209,7 +209,7 @@ fn arithmetic(left: (Value, &Term), operator: Operator, right: (Value, &Term)) -
         let sign = if operator == Operator::Plus { 1.0 } else { -1.0 };
         return Ok(a.zip(&b, a.unit().or(b.unit()), |a, b| a + sign * b));
     }
-    let (a, b) = (left.0.as_factor(), right.0.as_factor());
+    let (a, b) = (left.0.into_factor(), right.0.into_factor());
     if operator == Operator::Times {
         let unit = if is_plain(&a) { b.unit() } else { a.unit().filter(|_| is_plain(&b)) };
         return Ok(a.zip(&b, unit, |a, b| a * b));
@@ -242,7 +242,7 @@ pub fn in_one_unit(left: (Value, &Term), right: (Value, &Term)) -> Result<[Value
             let is_share = |x: &f64| x.is_nan() || (0.0..=1.0).contains(x);
             match &kept {
                 Value::Column(series) if unit == Unit::Percent && series.values().iter().all(is_share) => {
-                    yielding.as_factor()
+                    yielding.into_factor()
                 }
                 Value::Column(_) if unit == Unit::PerSecond => yielding.map(None, |value| value),
                 _ => {

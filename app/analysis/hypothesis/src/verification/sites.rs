@@ -74,6 +74,11 @@ impl Site {
         }
     }
 
+    /// How many samples it is about.
+    pub fn reach(&self) -> usize {
+        self.samples.len()
+    }
+
     /// How near an invariant that holds came to being violated, if it is a comparison.
     pub fn narrowest(&self, teller: Teller<'_>) -> Option<String> {
         teller.narrowest(&self.judged, self.samples.clone(), self.wanted)

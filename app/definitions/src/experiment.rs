@@ -192,6 +192,9 @@ pub struct Hypothesis {
 }
 
 impl Hypothesis {
+    /// The name of one that the user has not named.
+    pub const UNNAMED: &str = "Hypothesis";
+
     /// A hypothesis that is no guard.
     pub fn new(name: &str, claim: &str) -> Self {
         Self { name: name.to_owned(), claim: claim.to_owned(), guard: false }

@@ -75,7 +75,7 @@ fn write(definition: &impl Serialize) -> Result<String, DefinitionError> {
 }
 
 fn read<T: DeserializeOwned>(text: &str, settings: &[(String, String)]) -> Result<T, Problem> {
-    let located = |error: toml::de::Error| (error.message().trim_end().to_owned(), error.span());
+    let located = |error: toml::de::Error| (in_plain_words(error.message()), error.span());
     // Variables are filled into the parsed tree, so a value can never add keys, and errors keep their line.
     let mut root = DeTable::parse(text).map_err(located)?;
     let mut variables = match root.get_mut().remove("variables").map(|table| (table.span(), table.into_inner())) {
@@ -96,6 +96,15 @@ fn read<T: DeserializeOwned>(text: &str, settings: &[(String, String)]) -> Resul
     }
     root.get_mut().iter_mut().try_for_each(|(_, value)| fill(value, &variables))?;
     T::deserialize(toml::de::Deserializer::from(root)).map_err(located)
+}
+
+/// serde calls what it expected by the name of a Rust type.
+fn in_plain_words(message: &str) -> String {
+    match message.trim_end().rsplit_once("expected ") {
+        Some((found, "f64")) => format!("{found}expected a number, without quotes or a unit"),
+        Some((found, "u32" | "u64")) => format!("{found}expected a whole number, without quotes or a sign"),
+        _ => message.trim_end().to_owned(),
+    }
 }
 
 type Variables<'a> = [(Cow<'a, str>, DeValue<'a>)];
@@ -187,6 +196,7 @@ service = "cart"
     #[test]
     fn errors_name_the_line_and_the_cause() {
         assert!(problem(&format!("{TEXT}strenght = 0.1")).starts_with("line 9: unknown field `strenght`"));
+        assert!(problem(&format!("{TEXT}strength = '10%'")).ends_with("expected a number, without quotes or a unit"));
         assert!(problem(&format!("{TEXT}duration = 30")).starts_with("line 9: a duration is a number and a unit"));
         assert_eq!(
             problem(&format!("{TEXT}strength = 20")),

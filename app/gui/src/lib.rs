@@ -1,6 +1,37 @@
-//! The window.
+//! The window: a thin front over the use cases of `shakedown-workbench`.
+//!
+//! Start at [`run`]. Each screen has a folder, holds only the state of its view, and tells what the user asked for in
+//! messages of its own, which `app` carries out after drawing. Whatever takes time runs as a job, off this thread.
 
-/// Opens the window.
-pub fn run(_file: Option<std::path::PathBuf>) -> Result<(), String> {
-    Err("not built".to_owned())
+mod app;
+mod demo;
+mod hypothesis;
+mod plot;
+mod run;
+mod theme;
+mod verdict;
+mod welcome;
+mod widgets;
+
+use std::path::PathBuf;
+
+pub use app::{Setup, Shakedown};
+use shakedown_workbench::scratch_project;
+pub use theme::install as install_theme;
+
+/// Opens the window, with `file` in it, and returns when the user closes it.
+pub fn run(file: Option<PathBuf>) -> Result<(), String> {
+    let icon = eframe::icon_data::from_png_bytes(include_bytes!("../../../icons/shakedown.png"));
+    let viewport = egui::ViewportBuilder::default()
+        .with_title("Shakedown")
+        .with_app_id("shakedown")
+        .with_icon(icon.map_err(|error| error.to_string())?)
+        .with_inner_size([1280.0, 800.0])
+        .with_min_inner_size([960.0, 600.0]);
+    let scratch = scratch_project().map_err(|error| error.to_string())?;
+    let persistence_path = Some(scratch.with_file_name("window.ron"));
+    let options = eframe::NativeOptions { viewport, persistence_path, ..Default::default() };
+    let setup = Setup { scratch, file, has_file_dialogs: true };
+    eframe::run_native("Shakedown", options, Box::new(|creation| Ok(Box::new(Shakedown::new(creation, setup)))))
+        .map_err(|error| error.to_string())
 }

@@ -1,6 +1,7 @@
 //! Runs that are known to be good, and what can be learnt from them.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use shakedown_definitions::{Hypothesis, KpiRules, Side};
 use shakedown_hypothesis::{Claim, HypothesisError, Knob, Options, Tightest, suggest};
@@ -8,6 +9,9 @@ use shakedown_signals::Recording;
 use shakedown_store::Project;
 
 use crate::{DataOptions, Error, FileKind, Study, Wanted, load_table};
+
+/// One number of a claim, and its tightest value or why it has none.
+type Fitted = (Knob, Result<Tightest, HypothesisError>);
 
 /// The runs that bounds are fitted to and hypotheses proposed from.
 #[derive(Clone, Debug, Default)]
@@ -27,7 +31,7 @@ impl Baseline {
                 .runs(fault)?
                 .into_iter()
                 .filter(|run| run.side == Side::Baseline && run.recording.abort().is_none());
-            runs.extend(whole.map(|run| run.recording));
+            runs.extend(whole.map(|run| Arc::unwrap_or_clone(run.recording)));
         }
         Ok(Self { runs, rules: study.rules.clone() })
     }
@@ -62,11 +66,7 @@ impl Baseline {
     }
 
     /// The same for each number of a formula or sentence in turn, the others staying as they are.
-    pub fn tightest_each(
-        &self,
-        text: &str,
-        options: &Options,
-    ) -> Result<Vec<(Knob, Result<Tightest, HypothesisError>)>, Error> {
+    pub fn tightest_each(&self, text: &str, options: &Options) -> Result<Vec<Fitted>, Error> {
         let claim = Wanted::claim("the hypothesis", text, false)?;
         for run in &self.runs {
             shakedown_hypothesis::verify(&claim, run, options)

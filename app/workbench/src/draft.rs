@@ -7,7 +7,9 @@ mod intent;
 pub use complete::completions;
 pub use condition::{Condition, Level, Measure, Test, starting_level};
 pub use intent::Intent;
-use shakedown_hypothesis::{Claim, Part, Sentence, Slot, Step};
+use shakedown_definitions::{KpiRules, Role};
+use shakedown_hypothesis::{Bounds, Claim, Part, Sentence, Slot, Step};
+use shakedown_signals::{Recording, Series};
 
 /// A sentence whose slots may still be empty.
 pub type Draft = Sentence<Condition>;
@@ -23,6 +25,13 @@ pub fn draft_of(claim: &Claim) -> Option<Draft> {
     Some(draft)
 }
 
+/// The KPI to start from: one of this `role` that decides, and of several percentiles the 95th.
+pub fn likeliest_kpi<'a>(recording: &'a Recording, rules: &KpiRules, role: Role) -> Option<&'a str> {
+    let names: Vec<&str> = recording.series.iter().map(Series::name).collect();
+    let ranked = names.iter().zip(rules.meanings(&names));
+    ranked.min_by_key(|(name, meaning)| (meaning.role != role, !meaning.decides, !name.ends_with("95"))).map(|it| *it.0)
+}
+
 /// Gives `draft` what its pattern needs and it still lacks, other than conditions.
 pub fn furnish(draft: &mut Draft) {
     if draft.chain.is_empty() && draft.parts().any(|part| matches!(part, Part::Chain(_))) {
@@ -31,6 +40,13 @@ pub fn furnish(draft: &mut Draft) {
     if draft.time.is_zero() {
         draft.time = intent::DEADLINE;
     }
+}
+
+/// `bounds` with or without each end. An end that is new starts at a usual value.
+pub fn with_ends(bounds: Bounds, has_lower: bool, has_upper: bool) -> Bounds {
+    let upper = bounds.upper.unwrap_or(bounds.lower + intent::DEADLINE);
+    let lower = if bounds.lower.is_zero() { upper / 3 } else { bounds.lower };
+    Bounds { lower: if has_lower { lower } else { Bounds::NONE.lower }, upper: has_upper.then_some(upper) }
 }
 
 /// Whether every slot that the wording uses is filled.
@@ -63,7 +79,7 @@ mod tests {
         for condition in [
             "latency > 250ms",
             "mean(\"reply time\", 30s) <= 2 * normal(\"reply time\")",
-            "percentile(a, 99, 1m) != -3",
+            "percentile(a, 99, 60s) != -3",
             "rate(a, 5s) < 1%",
             "falls(a)",
             "healthy",

@@ -1,5 +1,8 @@
 //! The files that Shakedown opens, and the one that it keeps for itself.
 
+use std::fs::File;
+use std::io::Read;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use shakedown_definitions::Experiment;
@@ -23,16 +26,25 @@ pub enum FileKind {
 }
 
 impl FileKind {
-    /// Tells by the name, and the two kinds of table apart by their header.
+    /// Tells by the name where that settles it, and otherwise by how the file starts.
     pub fn of(path: &Path) -> Self {
         match path.extension().map(|extension| extension.to_string_lossy().to_lowercase()).as_deref() {
             Some("shakedown") => Self::Project,
             Some("toml") => Self::Experiment,
             Some("json") => Self::Spec,
+            _ if is_database(path) => Self::Project,
             _ if is_run_list(path) => Self::RunList,
             _ => Self::Table,
         }
     }
+}
+
+fn is_database(path: &Path) -> bool {
+    let mut start = [0; 16];
+    // Reading from a pipe would take its start away.
+    path.is_file()
+        && File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
+        && start == *b"SQLite format 3\0"
 }
 
 /// What a file is called in lists and headings.
@@ -43,6 +55,13 @@ pub fn file_name(path: &Path) -> String {
 /// Reads an experiment from TOML, with `settings` in place of its variables' defaults. This runs nothing.
 pub fn read_experiment(path: &Path, settings: &[(String, String)]) -> Result<Experiment, Error> {
     Experiment::from_toml(&read_text(path)?, settings).map_err(|error| Error::in_file(path, error))
+}
+
+/// Writes an experiment as TOML to a file that is not yet there.
+pub fn write_experiment(path: &Path, experiment: &Experiment) -> Result<(), Error> {
+    let text = experiment.to_toml()?;
+    let written = std::fs::File::create_new(path).and_then(|mut file| file.write_all(text.as_bytes()));
+    written.map_err(|error| Error::in_file(path, error))
 }
 
 /// Where the window keeps its work until the user opens a project of their own. The folder is created.

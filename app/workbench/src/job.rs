@@ -1,7 +1,13 @@
 //! Work on a thread of its own, with progress and cancelling.
 
+mod latest;
+mod queue;
+
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, Sender, TryRecvError};
+
+pub use latest::Latest;
+pub use queue::Queue;
 
 use crate::{Cancel, Error};
 
@@ -41,16 +47,26 @@ impl<P> Drop for Reporter<P> {
 impl<T: Send + 'static, P: Send + 'static> Job<T, P> {
     /// Starts `work`.
     pub fn spawn(wake: &Wake, work: impl FnOnce(&Reporter<P>) -> Result<T, Error> + Send + 'static) -> Self {
+        let (job, task) = Self::prepare(wake, work);
+        std::thread::spawn(task);
+        job
+    }
+
+    /// The job, and what a thread must call to do its work.
+    fn prepare(
+        wake: &Wake,
+        work: impl FnOnce(&Reporter<P>) -> Result<T, Error> + Send + 'static,
+    ) -> (Self, impl FnOnce() + Send + 'static) {
         let ((progress_sender, progress), (result_sender, result)) = (mpsc::channel(), mpsc::channel());
         let reporter = Reporter { cancel: Cancel::default(), progress: progress_sender, wake: wake.clone() };
         let cancel = reporter.cancel.clone();
-        std::thread::spawn(move || {
+        let task = move || {
             // Locals drop in reverse, so the result's channel has closed by the time of the last wake.
             let reporter = reporter;
             let result_sender = result_sender;
             result_sender.send(work(&reporter)).ok();
-        });
-        Self { cancel, progress, result }
+        };
+        (Self { cancel, progress, result }, task)
     }
 }
 

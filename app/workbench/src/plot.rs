@@ -5,7 +5,7 @@ mod pair;
 mod timeline;
 mod trace;
 
-pub use axis::{Span, clock_label, time_ticks, value_ticks};
+pub use axis::{Span, clock_label, time_ticks, value_label, value_ticks};
 pub use pair::kpi_pair;
 use shakedown_hypothesis::Threshold;
 use shakedown_signals::{Recording, Time, Unit};

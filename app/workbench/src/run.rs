@@ -8,13 +8,14 @@ use shakedown_experiment::{Guard, Step, plan, run_all};
 use shakedown_hypothesis::{Options, verify};
 use shakedown_shop::Shop;
 use shakedown_signals::{Interval, Recording, Series, names};
-use shakedown_store::{ExperimentId, Project};
+use shakedown_store::{ExperimentId, Parts, Project};
 
 use crate::study::claims;
 use crate::{Cancel, Error, Study, guard};
 
 /// What a running experiment tells.
 #[derive(Clone, Debug)]
+#[expect(clippy::large_enum_variant, reason = "a run sends only two of these")]
 pub enum Progress {
     /// These runs were finished earlier, and are not made again.
     Resumed(Vec<RunKey>),
@@ -71,6 +72,27 @@ impl Launch {
         }
     }
 
+    /// The same, but an experiment that is judged otherwise keeps its hypotheses and rules, and this one goes beside it.
+    pub fn place_beside(&self, project: &Project) -> Result<ExperimentId, Error> {
+        let same = project.experiments()?.into_iter().rfind(|stored| stored.definition == self.experiment);
+        Ok(same.map_or_else(|| project.add_experiment(&self.experiment), |stored| Ok(stored.id))?)
+    }
+
+    /// The stored runs that still count. One that was aborted under other guards than the present ones is removed.
+    fn standing_runs(&self, project: &Project, id: ExperimentId) -> Result<Vec<RunKey>, Error> {
+        let guards = |experiment: &Experiment| -> Vec<String> {
+            experiment.hypotheses.iter().filter(|it| it.guard).map(|it| it.claim.clone()).collect()
+        };
+        for key in project.run_keys(id)? {
+            if guards(&project.run_definition(id, key)?) != guards(&self.experiment)
+                && project.run(id, key, Parts::Kpis)?.recording.abort().is_some()
+            {
+                project.remove_run(id, key)?;
+            }
+        }
+        Ok(project.run_keys(id)?)
+    }
+
     /// Makes the runs that `place` lacks. After a cancellation or a guard's objection, the study is unfinished.
     pub fn run(
         &self,
@@ -79,7 +101,7 @@ impl Launch {
         mut report: impl FnMut(Progress),
     ) -> Result<Study, Error> {
         let experiment = &self.experiment;
-        let earlier = place.map(|(project, id)| project.run_keys(id)).transpose()?.unwrap_or_default();
+        let earlier = place.map(|(project, id)| self.standing_runs(project, id)).transpose()?.unwrap_or_default();
         let missing: Vec<RunKey> = self.plan.iter().copied().filter(|key| !earlier.contains(key)).collect();
         report(Progress::Resumed(earlier));
         let mut guards: Vec<_> = experiment.hypotheses.iter().zip(claims(&experiment.hypotheses)?).collect();

@@ -16,7 +16,8 @@ use crate::{Error, Judgement};
 pub fn read(path: &Path) -> Result<Vec<Spec>, Error> {
     let text = read_text(path)?;
     let refuse = |error: serde_json::Error| Error::in_file(path, error);
-    let document: Value = serde_json::from_str(&text).map_err(refuse)?;
+    let document: Value =
+        serde_json::from_str(&text).map_err(|error| Error::in_file(path, format!("it is not valid JSON: {error}")))?;
     let Some(probes) = document.pointer("/steady-state-hypothesis/probes").and_then(Value::as_array) else {
         return Ok(vec![serde_json::from_str(&text).map_err(refuse)?]);
     };

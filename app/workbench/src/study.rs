@@ -1,9 +1,12 @@
 //! Runs that are judged together, wherever they come from: an experiment, a list of files or a project.
 
+mod choice;
 mod findings;
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
+pub use choice::RunChoice;
 pub use findings::{Findings, HypothesisFinding};
 use rayon::prelude::*;
 use shakedown_definitions::{Experiment, Fault, Hypothesis, KpiRules, Run, RunKey, Side, Target};
@@ -62,7 +65,7 @@ pub struct SeenRun {
     /// Counts the runs of this version under this fault, from 1.
     pub number: usize,
     /// What was observed.
-    pub recording: Recording,
+    pub recording: Arc<Recording>,
     /// What was assumed or left out in reading it.
     pub notes: Vec<String>,
 }
@@ -167,7 +170,7 @@ impl Study {
         let runs =
             stored.runs.into_iter().map(|run| (run.fault, run.side, Origin::Stored(path.clone(), run.recording)));
         let study = Self::of_pairs(stored.name, stored.rules, runs);
-        Ok(Self { home: Some((path, Item::Comparison(id))), ..study })
+        Ok(Self { home: Some((path, Item::Comparison(id))), hypotheses: stored.hypotheses, ..study })
     }
 
     /// The newest experiment or comparison in a project, or the newest that is called `name`.
@@ -183,6 +186,15 @@ impl Study {
             Some((.., Item::Experiment(id))) => Self::of_experiment(project, *id),
             Some((.., Item::Comparison(id))) => Self::of_comparison(project, *id),
             _ => Err(Error::in_file(project.path(), "it holds no experiment or comparison")),
+        }
+    }
+
+    /// An experiment or comparison in a project.
+    pub fn of_item(project: &Project, item: Item) -> Result<Self, Error> {
+        match item {
+            Item::Experiment(id) => Self::of_experiment(project, id),
+            Item::Comparison(id) => Self::of_comparison(project, id),
+            Item::Recording(_) => Err(Error::in_file(project.path(), "a lone recording has no runs to compare")),
         }
     }
 
@@ -221,8 +233,9 @@ impl Study {
             }
             Item::Comparison(id) => {
                 let mut all = project.comparisons()?.into_iter();
-                if !all.any(|it| (it.id, &it.rules, it.summary.as_ref()) == (id, &self.rules, Some(&summary))) {
-                    project.update_comparison(id, &self.rules, &summary)?;
+                let now = (id, &self.rules, &self.hypotheses, Some(&summary));
+                if !all.any(|it| (it.id, &it.rules, &it.hypotheses, it.summary.as_ref()) == now) {
+                    project.update_comparison(id, &self.rules, &self.hypotheses, &summary)?;
                 }
             }
             Item::Recording(_) => {}
@@ -246,7 +259,12 @@ impl Study {
             self.members.iter().filter(move |member| (member.fault, member.side) == (fault, side)).zip(1..)
         };
         let load = |(member, number): (&Member, usize)| {
-            member.origin.load().map(|(recording, notes)| SeenRun { side: member.side, number, recording, notes })
+            member.origin.load().map(|(recording, notes)| SeenRun {
+                side: member.side,
+                number,
+                recording: recording.into(),
+                notes,
+            })
         };
         // Collecting the results first makes the error that is reported the first in the list, on every machine.
         let loaded: Vec<_> =

@@ -72,7 +72,7 @@ pub struct VerifyReport {
 /// A hypothesis that was read, with the name that errors call it by.
 enum Pending {
     Claim(String, Box<Claim>),
-    Spec(String, Spec),
+    Spec(String, Box<Spec>),
 }
 
 impl Wanted {
@@ -90,7 +90,7 @@ fn read(position: usize, wanted: &Wanted) -> Result<Vec<Pending>, Error> {
         Wanted::Spec(path) => {
             return Ok(spec::read(path)?
                 .into_iter()
-                .map(|spec| Pending::Spec(path.display().to_string(), spec))
+                .map(|spec| Pending::Spec(path.display().to_string(), Box::new(spec)))
                 .collect());
         }
     };

@@ -29,5 +29,6 @@ mod table;
 pub use error::ReadError;
 pub use export::{write_csv, write_run_list};
 pub use file::read_text;
+pub use formulas::guard as spreadsheet_text;
 pub use run_list::{ListedRun, is_run_list, read_run_list};
 pub use table::{Loaded, Table, TableOptions};

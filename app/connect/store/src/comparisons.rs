@@ -1,7 +1,7 @@
 //! The comparisons of a project: imported runs of two versions, and the rules that they are judged by.
 
 use rusqlite::{Connection, Row};
-use shakedown_definitions::{KpiRules, Side};
+use shakedown_definitions::{Hypothesis, KpiRules, Side};
 use shakedown_signals::{Recording, Time};
 
 use crate::columns::{Json, Word, json, now, rows, time, word};
@@ -20,6 +20,8 @@ pub struct StoredComparison {
     pub created: Time,
     /// Which KPIs decide, and which way is worse.
     pub rules: KpiRules,
+    /// The claims that are verified on every run.
+    pub hypotheses: Vec<Hypothesis>,
     /// Its runs, in the order in which they were given.
     pub runs: Vec<ComparedRun>,
     /// What [`Project::update_comparison`] was last given.
@@ -78,10 +80,18 @@ impl Project {
         })
     }
 
-    /// Replaces a comparison's rules, and the text that sums up its verdict under them.
-    pub fn update_comparison(&self, id: ComparisonId, rules: &KpiRules, summary: &str) -> Result<(), StoreError> {
-        let update = "UPDATE comparisons SET rules = ?2, summary = ?3 WHERE id = ?1";
-        self.write(|file| found(file.execute(update, (id, Json(rules), summary))?, "comparison"))
+    /// Replaces a comparison's rules and hypotheses, and the text that sums up its verdict under them.
+    pub fn update_comparison(
+        &self,
+        id: ComparisonId,
+        rules: &KpiRules,
+        hypotheses: &[Hypothesis],
+        summary: &str,
+    ) -> Result<(), StoreError> {
+        let update = "UPDATE comparisons SET rules = ?2, hypotheses = ?3, summary = ?4 WHERE id = ?1";
+        self.write(|file| {
+            found(file.execute(update, (id, Json(rules), Json(&hypotheses.to_vec()), summary))?, "comparison")
+        })
     }
 
     /// Removes a comparison and its recordings.
@@ -96,6 +106,7 @@ fn without_runs(row: &Row<'_>) -> rusqlite::Result<StoredComparison> {
         name: row.get("name")?,
         created: time(row, "created")?,
         rules: json(row, "rules")?,
+        hypotheses: json(row, "hypotheses")?,
         runs: Vec::new(),
         summary: row.get("summary")?,
     })

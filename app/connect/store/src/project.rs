@@ -34,6 +34,19 @@ impl Project {
         Self::connect(path, true)
     }
 
+    /// Writes all that it holds to a new file at `path`, and opens that.
+    pub fn copy_to(&self, path: &Path) -> Result<Self, StoreError> {
+        let refuse = |cause: &str| StoreError { path: path.to_owned(), cause: Cause::Other(cause.to_owned()) };
+        if path.exists() {
+            return Err(refuse("a file is already there"));
+        }
+        let absolute = std::path::absolute(path).map_err(|error| refuse(&error.to_string()))?;
+        let name = absolute.to_str().ok_or_else(|| refuse("its name is not Unicode"))?;
+        let copied = self.file.execute("VACUUM INTO ?", [name]);
+        copied.map_err(|error| StoreError { path: path.to_owned(), cause: error.into() })?;
+        Self::open(path)
+    }
+
     /// The path that the project was opened by.
     pub fn path(&self) -> &Path {
         &self.path

@@ -25,6 +25,15 @@ impl Project {
         })
     }
 
+    /// Removes a run with its recording, and clears the summary.
+    pub fn remove_run(&self, id: ExperimentId, key: RunKey) -> Result<(), StoreError> {
+        self.write(|file| {
+            let recording: i64 = run_row(file, id, key, |row| row.get("recording"))?;
+            file.execute("UPDATE experiments SET summary = NULL WHERE id = ?", [id])?;
+            found(file.execute("DELETE FROM runs WHERE recording = ?", [recording])?, "run")
+        })
+    }
+
     /// The keys of the experiment's finished runs, in the order in which they were added.
     pub fn run_keys(&self, id: ExperimentId) -> Result<Vec<RunKey>, StoreError> {
         self.read(|file| {

@@ -40,6 +40,28 @@ pub enum Level {
     TimesNormal(f64),
 }
 
+impl Level {
+    /// The ways to state a level of a KPI in `unit`, with their names. This level is among them.
+    pub fn alternatives(&self, unit: Option<Unit>) -> Vec<(Self, String)> {
+        let (Self::Fixed(number, _) | Self::TimesNormal(number)) = *self;
+        let mut symbols = match unit {
+            Some(Unit::Milliseconds | Unit::Seconds) => vec!["ms", "s"],
+            Some(Unit::Share | Unit::Percent) => vec!["%"],
+            Some(Unit::Bytes | Unit::Mebibytes) => vec!["B", "MiB", "GiB"],
+            other => vec![other.map_or("", Unit::label)],
+        };
+        if let Self::Fixed(_, own) = self
+            && !symbols.contains(&own.as_str())
+        {
+            symbols.push(own);
+        }
+        let name = |symbol: &str| if symbol.is_empty() { "as recorded".to_owned() } else { symbol.to_owned() };
+        let fixed = symbols.into_iter().map(|symbol| (Self::Fixed(number, symbol.to_owned()), name(symbol)));
+        let factor = if matches!(self, Self::TimesNormal(_)) { number } else { 2.0 };
+        fixed.chain([(Self::TimesNormal(factor), "× normal".to_owned())]).collect()
+    }
+}
+
 impl Default for Condition {
     fn default() -> Self {
         Self::Kpi(String::new(), Test::Compare(None, Comparison::Above, Level::Fixed(0.0, String::new())))

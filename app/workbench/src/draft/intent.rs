@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use shakedown_definitions::Role;
 use shakedown_hypothesis::{Bounds, Comparison, Pattern, RunEvent, Scope, Slot};
 use shakedown_signals::Recording;
 
@@ -17,56 +18,72 @@ pub struct Intent {
     pub title: &'static str,
     /// A case of it.
     pub example: &'static str,
+    /// What it is usually about.
+    pub role: Role,
     pattern: Pattern,
     /// How its first condition compares.
     comparison: Comparison,
 }
 
-const fn intent(title: &'static str, example: &'static str, pattern: Pattern, comparison: Comparison) -> Intent {
-    Intent { title, example, pattern, comparison }
-}
-
 impl Intent {
     /// Every intent, the commonest first.
     pub const ALL: [Self; 8] = [
-        intent(
-            "Recovers within",
-            "If latency exceeds 250 ms, it is back under that within 30 s.",
-            Pattern::Response,
-            Comparison::Above,
-        ),
-        intent("Never exceeds", "The error rate is never above 5%.", Pattern::Absence, Comparison::Above),
-        intent(
-            "Never drops below",
-            "Throughput is never under 40 requests a second.",
-            Pattern::Absence,
-            Comparison::Below,
-        ),
-        intent(
-            "Stays degraded at most",
-            "No spell of slow replies lasts 30 s.",
-            Pattern::MaximumDuration,
-            Comparison::Above,
-        ),
-        intent(
-            "Fails over before",
-            "If the primary stops serving, the backup serves before errors rise.",
-            Pattern::Response,
-            Comparison::Below,
-        ),
-        intent(
-            "Settles in the end",
-            "By the end of the run, the queue is short again.",
-            Pattern::SteadyState,
-            Comparison::AtMost,
-        ),
-        intent("Does not flap", "Errors flare up at most twice.", Pattern::BoundedExistence, Comparison::Above),
-        intent(
-            "Something else",
-            "Choose among all 17 patterns and 5 scopes.",
-            Pattern::Universality,
-            Comparison::AtMost,
-        ),
+        Self {
+            title: "Recovers within",
+            example: "If latency exceeds 250 ms, it is back under that within 30 s.",
+            role: Role::Latency,
+            pattern: Pattern::Response,
+            comparison: Comparison::Above,
+        },
+        Self {
+            title: "Never exceeds",
+            example: "The error rate is never above 5%.",
+            role: Role::Errors,
+            pattern: Pattern::Absence,
+            comparison: Comparison::Above,
+        },
+        Self {
+            title: "Never drops below",
+            example: "Throughput is never under 40 requests a second.",
+            role: Role::Throughput,
+            pattern: Pattern::Absence,
+            comparison: Comparison::Below,
+        },
+        Self {
+            title: "Stays degraded at most",
+            example: "No spell of slow replies lasts 30 s.",
+            role: Role::Latency,
+            pattern: Pattern::MaximumDuration,
+            comparison: Comparison::Above,
+        },
+        Self {
+            title: "Fails over before",
+            example: "If the primary stops serving, the backup serves before errors rise.",
+            role: Role::Throughput,
+            pattern: Pattern::Response,
+            comparison: Comparison::Below,
+        },
+        Self {
+            title: "Settles in the end",
+            example: "By the end of the run, replies are quick again.",
+            role: Role::Latency,
+            pattern: Pattern::SteadyState,
+            comparison: Comparison::AtMost,
+        },
+        Self {
+            title: "Does not flap",
+            example: "Errors flare up at most twice.",
+            role: Role::Errors,
+            pattern: Pattern::BoundedExistence,
+            comparison: Comparison::Above,
+        },
+        Self {
+            title: "Something else",
+            example: "Choose among all 17 patterns and 5 scopes.",
+            role: Role::Latency,
+            pattern: Pattern::Universality,
+            comparison: Comparison::AtMost,
+        },
     ];
 
     /// Its sentence, about `kpi` if one is given. It starts with the fault if the recording has one.

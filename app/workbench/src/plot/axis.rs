@@ -1,6 +1,6 @@
 //! Ranges and their ticks.
 
-use shakedown_signals::{Interval, Time};
+use shakedown_signals::{Interval, Time, Unit};
 
 /// A range on an axis.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -72,6 +72,21 @@ pub fn value_ticks(span: Span, most: usize) -> Vec<f64> {
     span.multiples(round_step(span.length() / most.max(1) as f64)).collect()
 }
 
+/// The label of one of [`value_ticks`]: short, exact, and in percent for a share.
+pub fn value_label(value: f64, unit: Option<Unit>) -> String {
+    let value = if unit == Some(Unit::Share) { value * 100.0 } else { value };
+    let prefixes = [(1e12, "T"), (1e9, "G"), (1e6, "M"), (1e3, "k")];
+    let (scale, prefix) =
+        prefixes.into_iter().find(|(scale, _)| value.abs() >= f64::max(*scale, 1e4)).unwrap_or((1.0, ""));
+    // Multiples of a decimal step carry noise in their last digits.
+    let exact: f64 = format!("{:.9e}", value / scale).parse().unwrap_or(value);
+    if exact == 0.0 || (1e-4..1e4).contains(&exact.abs()) {
+        format!("{}{prefix}", exact + 0.0)
+    } else {
+        format!("{exact:e}{prefix}")
+    }
+}
+
 /// Round times in `span` with their labels, at most about `most` of them.
 pub fn time_ticks(span: Span, most: usize) -> Vec<(f64, String)> {
     const DAY: f64 = 86_400.0;
@@ -110,6 +125,13 @@ mod tests {
         assert_eq!(labels(-31.0, 60.0), ["-0:30", "0:00", "0:30", "1:00"]);
         assert_eq!(labels(59.75, 60.3), ["0:59.8", "1:00.0", "1:00.2"]);
         assert_eq!(labels(3_000.0, 20_000.0), ["2:00:00", "4:00:00"]);
+    }
+
+    #[test]
+    fn value_labels_are_short_and_exact() {
+        let labels = [3.0 * 0.1, 2_500.0, 40_000.0, -1.5e9, 2e-6, -0.0].map(|value| value_label(value, None));
+        assert_eq!(labels, ["0.3", "2500", "40k", "-1.5G", "2e-6", "0"]);
+        assert_eq!(value_label(0.07, Some(Unit::Share)), "7");
     }
 
     #[test]

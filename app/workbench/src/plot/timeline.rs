@@ -1,9 +1,9 @@
 //! The verification timeline: what a hypothesis measures, and where each part of it is true.
 
-use shakedown_hypothesis::{Claim, HypothesisError, Lane, Measured, Options, Verification, verify};
+use shakedown_hypothesis::{Claim, Explanation, HypothesisError, Lane, Measured, Options, Verification, verify};
 use shakedown_signals::{Recording, Series};
 
-use super::{Chart, Ink, TimeAxis, Trace};
+use super::{Chart, Ink, Span, TimeAxis, Trace};
 
 /// A hypothesis, judged and ready to be drawn.
 #[derive(Debug)]
@@ -41,6 +41,21 @@ impl Timeline {
         };
         let charts = verification.measured().into_iter().map(chart).collect();
         Ok(Self { strip: verification.strip(), lanes: verification.lanes(), claim, verification, axis, charts })
+    }
+
+    /// The position of the violation that is nearest to the moment `x`, if there is any.
+    pub fn violation_near(&self, x: f64) -> Option<usize> {
+        let spans = self.verification.violations.iter().map(|violation| Span::of(violation.interval, self.axis.origin));
+        let distances = spans.map(|span| (span.from - x).max(x - span.to).max(0.0));
+        distances.enumerate().min_by(|a, b| a.1.total_cmp(&b.1)).map(|(position, _)| position)
+    }
+
+    /// A view of all that `explanation` speaks of, with some samples on either side.
+    pub fn view_of(&self, explanation: &Explanation) -> Span {
+        let focus = Span::of(explanation.focus, self.axis.origin);
+        let step = self.axis.extent.length() / self.verification.times().len().max(1) as f64;
+        let margin = (focus.length() / 2.0).max(10.0 * step);
+        Span { from: focus.from - margin, to: focus.to + margin }.within(self.axis.extent)
     }
 
     /// The hypothesis with one threshold of one chart moved to `level`; `None` if that is not a lone number.

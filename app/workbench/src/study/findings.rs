@@ -84,6 +84,18 @@ impl Study {
         Ok(findings)
     }
 
+    /// The positions of its faults, by the verdict on the change and on the hypotheses of the version under test.
+    pub fn gravest_first(&self, findings: &Findings) -> Vec<usize> {
+        let mut order: Vec<usize> = (0..self.faults.len()).collect();
+        order.sort_by_cached_key(|&fault| {
+            let change = findings.change.as_ref().and_then(|change| change.faults.get(fault)).map(|it| it.verdict);
+            let own = findings.under_test().filter(|finding| finding.fault == self.fault_name(fault));
+            let hypotheses = own.map(|finding| Tone::from(finding.judgement.verdict));
+            (hypotheses.chain(change.map(Tone::from)).min().unwrap_or(Tone::Unsure), change)
+        });
+        order
+    }
+
     /// A rule for a KPI that does not exist is a slip, which must not pass for having been applied.
     fn check_rules(&self, evidence: &[Evidence]) -> Result<(), Error> {
         let kpis = || evidence.iter().flat_map(Evidence::kpis);
@@ -136,6 +148,11 @@ impl Findings {
     /// The findings on the version whose hypotheses count.
     pub fn under_test(&self) -> impl Iterator<Item = &HypothesisFinding> {
         self.hypotheses.iter().filter(|finding| finding.version == self.side_under_test)
+    }
+
+    /// The findings on hypotheses under the fault of this name.
+    pub fn under<'a>(&'a self, fault: &'a str) -> impl Iterator<Item = &'a HypothesisFinding> {
+        self.hypotheses.iter().filter(move |finding| finding.fault == fault)
     }
 
     /// The gravest of the change's verdict and the hypotheses of the version under test.

@@ -78,6 +78,7 @@ CREATE TABLE comparisons (
     name TEXT NOT NULL,
     created INTEGER NOT NULL,
     rules TEXT NOT NULL,
+    hypotheses TEXT NOT NULL DEFAULT '[]',
     summary TEXT
 ) STRICT;
 

@@ -63,7 +63,7 @@ fn a_summary_lasts_until_the_runs_or_the_definition_change() {
 fn a_comparison_keeps_its_runs_and_takes_new_rules() {
     let (_folder, project) = new_project();
     let id = add_comparison(&project, "release");
-    project.update_comparison(id, &rules("cart"), "worse").unwrap();
+    project.update_comparison(id, &rules("cart"), &[], "worse").unwrap();
     let stored = project.comparisons().unwrap().remove(0);
     assert_eq!((stored.id, stored.rules, stored.summary.as_deref()), (id, rules("cart"), Some("worse")));
     let runs: Vec<_> = stored.runs.iter().map(|run| (run.side, run.fault.as_deref())).collect();

@@ -25,6 +25,7 @@ fn assert_whole(project: &Project) {
 
     let [stored] = project.comparisons().unwrap().try_into().unwrap();
     assert_eq!((stored.name.as_str(), stored.rules, stored.summary), ("Release", rules("cart"), Some("worse".into())));
+    assert_eq!(stored.hypotheses, [hypothesis("Quick")]);
     let load = |run: ComparedRun| (run.side, run.fault, project.recording(run.recording, Parts::Everything).unwrap());
     let expected =
         [(Side::Baseline, None, small_recording()), (Side::Candidate, Some("cpu".into()), small_recording())];
@@ -42,6 +43,16 @@ fn a_file_of_every_version_opens_whole() {
 }
 
 #[test]
+fn a_copy_is_whole_and_replaces_nothing() {
+    let folder = tempfile::tempdir().unwrap();
+    let [original, copy] = ["a.shakedown", "b.shakedown"].map(|name| folder.path().join(name));
+    std::fs::write(&original, std::fs::read(fixture(FORMAT_VERSION)).unwrap()).unwrap();
+    let project = Project::open(&original).unwrap();
+    assert_whole(&project.copy_to(&copy).unwrap());
+    assert!(project.copy_to(&copy).unwrap_err().to_string().contains("already there"));
+}
+
+#[test]
 #[ignore = "writes into the source tree; run it once after adding a migration"]
 fn write_the_fixture_of_the_present_version() {
     let path = fixture(FORMAT_VERSION);
@@ -53,6 +64,8 @@ fn write_the_fixture_of_the_present_version() {
     project.set_summary(id, "unfinished").unwrap();
     let id = project.add_recording("Monday", &small_recording()).unwrap();
     project.add_hypothesis(id, &hypothesis("No errors")).unwrap();
-    project.update_comparison(add_comparison(&project, "Release"), &rules("cart"), "worse").unwrap();
+    project
+        .update_comparison(add_comparison(&project, "Release"), &rules("cart"), &[hypothesis("Quick")], "worse")
+        .unwrap();
     assert_whole(&project);
 }

@@ -1,0 +1,132 @@
+//! The one list of commands, which feeds the menus, the shortcuts and the palette.
+
+use egui::{Button, Id, Key, KeyboardShortcut, MenuBar, Modal, Modifiers, ThemePreference, Ui, ViewportCommand};
+
+use super::Shakedown;
+use super::pages::Page;
+use super::picker::Purpose;
+use crate::demo::DemoScreen;
+use crate::widgets::{caption, search_ui, section};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Command {
+    Open,
+    NewProject,
+    CopyProject,
+    OpenScratch,
+    Quit,
+    TryDemo,
+    SetUpDemo,
+    Stop,
+    Home,
+    Theme(ThemePreference),
+    Palette,
+    Help,
+}
+
+const fn control(key: Key) -> Option<KeyboardShortcut> {
+    Some(KeyboardShortcut::new(Modifiers::COMMAND, key))
+}
+
+/// Each command with its menu, its name and its shortcut.
+const ALL: [(Command, &str, &str, Option<KeyboardShortcut>); 14] = [
+    (Command::Open, "File", "Open…", control(Key::O)),
+    (Command::NewProject, "File", "New project…", control(Key::N)),
+    (Command::CopyProject, "File", "Save the project as…", None),
+    (Command::OpenScratch, "File", "Go to the scratch project", None),
+    (Command::Quit, "File", "Quit", control(Key::Q)),
+    (Command::TryDemo, "Experiment", "Run the demo", None),
+    (Command::SetUpDemo, "Experiment", "Set up a demo…", None),
+    (Command::Stop, "Experiment", "Stop the experiment", control(Key::Period)),
+    (Command::Home, "View", "First screen", None),
+    (Command::Theme(ThemePreference::Light), "View", "Light theme", None),
+    (Command::Theme(ThemePreference::Dark), "View", "Dark theme", None),
+    (Command::Theme(ThemePreference::System), "View", "Follow the system's theme", None),
+    (Command::Palette, "Help", "Find a command…", control(Key::K)),
+    (Command::Help, "Help", "Keys and gestures", Some(KeyboardShortcut::new(Modifiers::NONE, Key::F1))),
+];
+
+const GESTURES: [(&str, &str); 7] = [
+    ("Undo and redo an edit of a hypothesis", "Ctrl+Z, Ctrl+Shift+Z"),
+    ("Larger and smaller text", "Ctrl+plus, Ctrl+minus"),
+    ("Zoom a plot", "Ctrl and the wheel"),
+    ("Pan a plot", "Drag it"),
+    ("Show all of a plot", "Double-click it"),
+    ("Explain a violation", "Click the verdict strip"),
+    ("Move a threshold", "Drag its line"),
+];
+
+#[derive(Default)]
+pub struct Commands {
+    /// [`Command::Palette`] or [`Command::Help`], while its box is open.
+    open: Option<Command>,
+}
+
+impl Commands {
+    /// Draws the menus, and returns the command that the user gave in any way.
+    pub fn ui(&mut self, ui: &mut Ui) -> Option<Command> {
+        let pressed = |keys: &KeyboardShortcut| ui.input_mut(|input| input.consume_shortcut(keys));
+        let mut given = ALL.iter().find(|(.., keys)| keys.as_ref().is_some_and(pressed)).map(|entry| entry.0);
+        let named =
+            ALL.map(|(_, _, name, keys)| (name, keys.map(|keys| ui.format_shortcut(&keys)).unwrap_or_default()));
+        MenuBar::new().ui(ui, |ui| {
+            ui.spacing_mut().button_padding.x = 8.0;
+            ui.spacing_mut().item_spacing.x = 0.0;
+            for menu in ALL.chunk_by(|a, b| a.1 == b.1).map(|entries| entries[0].1) {
+                ui.menu_button(menu, |ui| {
+                    ui.spacing_mut().item_spacing.y = 0.0;
+                    for (entry, (name, keys)) in ALL.iter().zip(&named).filter(|(entry, _)| entry.1 == menu) {
+                        if ui.add(Button::new(*name).shortcut_text(keys)).accessible_name(*name).clicked() {
+                            given = Some(entry.0);
+                        }
+                    }
+                });
+            }
+        });
+        if let Some(open) = self.open {
+            let modal =
+                Modal::new(Id::unique("commands")).frame(egui::Frame::window(ui.style())).show(ui.ctx(), |ui| {
+                    ui.set_width(460.0);
+                    match open {
+                        Command::Palette => {
+                            given = search_ui(ui, "Find a command", &named).map(|at| ALL[at].0).or(given)
+                        }
+                        _ => help_ui(ui, &named),
+                    }
+                });
+            self.open = self.open.filter(|_| !modal.should_close() && given.is_none());
+        }
+        given
+    }
+}
+
+fn help_ui(ui: &mut Ui, named: &[(&str, String)]) {
+    ui.label(section("Keys and gestures"));
+    egui::Grid::new("keys").spacing([24.0, 0.0]).show(ui, |ui| {
+        let keys = named.iter().filter(|(_, keys)| !keys.is_empty()).map(|(name, keys)| (*name, keys.as_str()));
+        for (name, how) in keys.chain(GESTURES) {
+            ui.label(name);
+            ui.weak(how);
+            ui.end_row();
+        }
+    });
+    ui.label(caption(concat!("Shakedown ", env!("CARGO_PKG_VERSION"), ". Press Esc to close.")));
+}
+
+impl Shakedown {
+    pub(super) fn obey(&mut self, ui: &Ui, command: Command) {
+        match command {
+            Command::Open => self.picker.ask(Purpose::Open, &self.wake),
+            Command::NewProject => self.picker.ask(Purpose::NewProject, &self.wake),
+            Command::CopyProject => self.picker.ask(Purpose::CopyProject, &self.wake),
+            Command::OpenScratch => self.open(&self.scratch.clone()),
+            Command::Quit => ui.send_viewport_cmd(ViewportCommand::Close),
+            Command::TryDemo => self.try_demo(),
+            Command::SetUpDemo => self.show(Page::Demo(DemoScreen::default())),
+            Command::Stop => self.run.iter().for_each(crate::run::RunScreen::stop),
+            Command::Home => self.show(Page::default()),
+            Command::Theme(theme) => ui.set_theme(theme),
+            Command::Palette | Command::Help => self.commands.open = Some(command),
+        }
+    }
+}

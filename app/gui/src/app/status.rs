@@ -1,0 +1,93 @@
+//! The bar at the bottom: what is under way, and what went wrong with it.
+
+use std::time::{Duration, Instant};
+
+use egui::{Context, ProgressBar, Ui};
+use lucide_icons::Icon;
+use shakedown_workbench::Job;
+
+use super::Shakedown;
+use super::commands::Command;
+use super::pages::Page;
+use crate::theme::Palette;
+use crate::widgets::{bar, button, caption, error, icon_button};
+
+/// How long a success is shown. A failure stays until it is dismissed.
+const SHOWN: Duration = Duration::from_secs(8);
+
+#[derive(Default)]
+pub struct Status {
+    /// Writes under way, each with what to say when it succeeds.
+    chores: Vec<(Option<Job<()>>, Option<String>)>,
+    failure: Option<String>,
+    success: Option<(String, Instant)>,
+}
+
+impl Status {
+    pub fn follow(&mut self, job: Job<()>, success: Option<String>) {
+        self.chores.push((Some(job), success));
+    }
+
+    pub fn fail(&mut self, message: String) {
+        self.failure = Some(message);
+    }
+
+    pub fn update(&mut self, context: &Context) {
+        for (job, success) in &mut self.chores {
+            match (Job::finished(job), &success) {
+                (Some(Err(failure)), _) => self.failure = Some(failure.to_string()),
+                (Some(Ok(())), Some(success)) => {
+                    self.success = Some((success.clone(), Instant::now()));
+                    context.request_repaint_after(SHOWN);
+                }
+                _ => {}
+            }
+        }
+        self.chores.retain(|(job, _)| job.is_some());
+        self.success.take_if(|(_, since)| since.elapsed() >= SHOWN);
+    }
+}
+
+impl Shakedown {
+    pub(super) fn status_ui(&mut self, ui: &mut Ui) {
+        if let Some(failure) = self.status.failure.clone() {
+            ui.add_space(6.0);
+            bar(
+                ui,
+                |ui| error(ui, &shakedown_workbench::signals::text::capitalised(&failure)),
+                |ui| {
+                    self.status.failure.take_if(|_| icon_button(ui, Icon::X, "Dismiss the error").clicked());
+                },
+            );
+        }
+        let words = match (&self.opening, &self.status.success) {
+            (Some((wait, _)), _) => format!("{wait}…"),
+            _ if !self.status.chores.is_empty() => "Saving…".to_owned(),
+            (_, Some((success, _))) => success.clone(),
+            _ => format!("Work is saved as you go, in {}", self.project_name().replace("Scratch", "the scratch")),
+        };
+        let progress = self
+            .run
+            .as_ref()
+            .filter(|run| run.is_running() && !matches!(self.page, Page::Run))
+            .map(|run| run.progress());
+        let mut is_stopped = false;
+        ui.spacing_mut().interact_size.y = 20.0;
+        bar(
+            ui,
+            |ui| drop(ui.label(caption(words))),
+            |ui| {
+                if let Some((share, words)) = progress {
+                    is_stopped = button(ui, Icon::Square, "Stop").clicked();
+                    ui.add(
+                        ProgressBar::new(share).desired_width(160.0).desired_height(6.0).fill(Palette::of(ui).accent),
+                    );
+                    ui.label(caption(words));
+                }
+            },
+        );
+        if is_stopped {
+            self.obey(ui, Command::Stop);
+        }
+    }
+}

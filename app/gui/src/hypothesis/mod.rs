@@ -1,0 +1,232 @@
+//! The screen on which hypotheses are written: a form on the left, and its verdict on real data on the right.
+
+mod about;
+mod browser;
+mod condition;
+mod editor;
+mod form;
+mod proposals;
+mod text_box;
+mod tighten;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use about::AboutData;
+use editor::{Editor, Sample};
+use egui::util::undoer::Undoer;
+use egui::{Button, CentralPanel, Frame, Key, Margin, Modifiers, Panel, ScrollArea, Ui};
+use lucide_icons::Icon;
+use proposals::Proposals;
+use shakedown_workbench::definitions::Hypothesis;
+use shakedown_workbench::hypothesis::Options;
+use shakedown_workbench::{Item, Latest, Notebook, RunChoice, SeenRun, Subject, Wake};
+
+use crate::widgets::{bar, button, caption, choice, error, icon_button, run_choice, section, text_field};
+
+/// How long after the last edit the hypotheses are saved.
+const SETTLING: Duration = Duration::from_millis(800);
+
+/// What the user can ask for on this screen.
+pub enum Message {
+    Save(Notebook),
+    Import,
+    ShowVerdict(Item),
+}
+
+pub struct HypothesisScreen {
+    pub notebook: Notebook,
+    selected: usize,
+    run: RunChoice,
+    runs: Latest<usize, Vec<SeenRun>>,
+    editor: Editor,
+    about: AboutData,
+    proposals: Proposals,
+    history: Undoer<Vec<Hypothesis>>,
+    /// When the last edit that is not yet saved was made.
+    edited: Option<f64>,
+}
+
+impl HypothesisScreen {
+    /// Opens the hypothesis at `selected`, or a new one if there is none there. `run` is what a study shows first.
+    pub fn new(notebook: Notebook, selected: usize, run: RunChoice) -> Self {
+        let (runs, editor, about, proposals, history) = Default::default();
+        let mut screen = Self { notebook, selected, run, runs, editor, about, proposals, history, edited: None };
+        screen.select(selected);
+        screen
+    }
+
+    fn select(&mut self, position: usize) {
+        let hypotheses = &self.notebook.hypotheses;
+        let blank = hypotheses.iter().position(|hypothesis| hypothesis.claim.is_empty());
+        let existing = Some(position).filter(|&position| position < hypotheses.len()).or(blank);
+        self.selected = existing.unwrap_or_else(|| self.notebook.add(Hypothesis::new(Hypothesis::UNNAMED, "")));
+        self.editor = Editor::default();
+    }
+
+    /// The notebook, if it has edits that were not handed over for saving.
+    pub fn take_unsaved(&mut self) -> Option<Notebook> {
+        self.edited.take().map(|_| self.notebook.clone())
+    }
+
+    /// Offers the hypotheses of a file of the Transient Behavior Verifier.
+    pub fn import(&mut self, path: PathBuf, wake: &Wake) {
+        if let Some(sample) = self.sample() {
+            self.proposals.import(path, sample.recording, wake);
+        }
+    }
+
+    fn sample(&self) -> Option<Sample> {
+        match &self.notebook.subject {
+            Subject::Sheet(sheet) => {
+                let options = Options { sampling: self.about.sampling(), ..Options::default() };
+                Some(Sample { recording: sheet.recording.clone(), options })
+            }
+            Subject::Study(_) => {
+                let run = self.run.among(self.runs.result()?.as_ref().ok()?)?;
+                Some(Sample { recording: Arc::clone(&run.recording), options: run.options(false) })
+            }
+        }
+    }
+
+    pub fn ui(&mut self, ui: &mut Ui, wake: &Wake) -> Option<Message> {
+        let (before, now) = (self.notebook.hypotheses.clone(), ui.input(|input| input.time));
+        self.history.feed_state(now, &before);
+        let message = self.head_ui(ui, wake);
+        if let Subject::Study(study) = &self.notebook.subject {
+            let (study, fault) = (study.clone(), self.run.fault);
+            self.runs.update(wake, fault, move || study.runs(fault));
+        }
+        let (sample, frame) = (self.sample(), Frame::new().inner_margin(Margin { right: 12, ..Margin::ZERO }));
+        let width = (ui.available_width() * 0.38).clamp(340.0, 440.0);
+        Panel::left("form").resizable(false).exact_size(width).frame(frame).show(ui, |ui| {
+            ScrollArea::vertical().auto_shrink(false).show(ui, |ui| self.form_ui(ui, sample.as_ref(), wake));
+        });
+        let frame = Frame::new().inner_margin(Margin { left: 16, ..Margin::ZERO });
+        CentralPanel::no_frame().frame(frame).show(ui, |ui| {
+            ScrollArea::vertical().auto_shrink(false).show(ui, |ui| self.preview_ui(ui, sample.as_ref(), wake));
+        });
+        if self.notebook.hypotheses != before {
+            self.edited = Some(now);
+        }
+        self.edited.inspect(|_| ui.request_repaint_after(SETTLING));
+        let is_settled = self.edited.is_some_and(|edited| now - edited >= SETTLING.as_secs_f64());
+        message.or_else(|| is_settled.then(|| self.take_unsaved().map(Message::Save)).flatten())
+    }
+
+    fn head_ui(&mut self, ui: &mut Ui, wake: &Wake) -> Option<Message> {
+        let (mut message, name) = (None, self.notebook.name().to_owned());
+        let study = self.notebook.item().filter(|_| matches!(self.notebook.subject, Subject::Study(_)));
+        let mut back = None;
+        let title = |ui: &mut Ui| {
+            back = study.filter(|_| button(ui, Icon::ArrowLeft, "Verdict").clicked()).map(Message::ShowVerdict);
+            ui.label(section(name));
+        };
+        bar(ui, title, |ui| {
+            if button(ui, Icon::Plus, "New hypothesis").clicked() {
+                self.select(usize::MAX);
+            }
+            if button(ui, Icon::Lightbulb, "Suggest").on_hover_text("Hypotheses that the good runs meet").clicked() {
+                self.proposals.suggest(self.notebook.clone(), wake);
+            }
+            if button(ui, Icon::FileInput, "Import…")
+                .on_hover_text("From the Transient Behavior Verifier's JSON")
+                .clicked()
+            {
+                message = Some(Message::Import);
+            }
+            self.history_ui(ui);
+        });
+        let mut clicked = None;
+        ScrollArea::horizontal().id_salt("tabs").show(ui, |ui| {
+            ui.horizontal(|ui| {
+                for (position, hypothesis) in self.notebook.hypotheses.iter().enumerate() {
+                    let tab = ui.add(Button::selectable(position == self.selected, &hypothesis.name));
+                    clicked = tab
+                        .accessible_name(format!("Show {}", hypothesis.name))
+                        .clicked()
+                        .then_some(position)
+                        .or(clicked);
+                }
+            });
+        });
+        clicked.inspect(|position| self.select(*position));
+        ui.separator();
+        back.or(message)
+    }
+
+    fn history_ui(&mut self, ui: &mut Ui) {
+        let present = self.notebook.hypotheses.clone();
+        // Shortcuts ignore an extra Shift, so redo must have the first look. A text field undoes its own typing.
+        for (is_redo, symbol, name, modifiers) in [
+            (true, Icon::Redo2, "Redo", Modifiers::COMMAND | Modifiers::SHIFT),
+            (false, Icon::Undo2, "Undo", Modifiers::COMMAND),
+        ] {
+            let can = if is_redo { self.history.has_redo(&present) } else { self.history.has_undo(&present) };
+            let is_clicked = ui.add_enabled_ui(can, |ui| icon_button(ui, symbol, name)).inner.clicked();
+            if is_clicked || (!ui.text_edit_focused() && ui.input_mut(|input| input.consume_key(modifiers, Key::Z))) {
+                let other = if is_redo { self.history.redo(&present) } else { self.history.undo(&present) };
+                let Some(other) = other.cloned() else { continue };
+                let changed = other.iter().zip(&present).take_while(|(a, b)| a == b).count();
+                self.notebook.hypotheses = other;
+                self.select(changed.min(self.notebook.hypotheses.len().saturating_sub(1)));
+            }
+        }
+    }
+
+    fn form_ui(&mut self, ui: &mut Ui, sample: Option<&Sample>, wake: &Wake) {
+        for hypothesis in self.proposals.ui(ui, &self.notebook.hypotheses) {
+            self.notebook.hypotheses.retain(|hypothesis| !hypothesis.claim.is_empty());
+            let position = self.notebook.add(hypothesis);
+            self.select(position);
+        }
+        if self.proposals.is_open() {
+            return;
+        }
+        let mut is_removed = false;
+        if !self.notebook.hypotheses[self.selected].claim.is_empty() {
+            let name = &mut self.notebook.hypotheses[self.selected].name;
+            bar(
+                ui,
+                |ui| drop(text_field(ui, "Name of the hypothesis", "Name", name, f32::INFINITY)),
+                |ui| {
+                    is_removed = icon_button(ui, Icon::Trash2, "Remove this hypothesis").clicked();
+                },
+            );
+        }
+        if let Some(sample) = sample {
+            self.editor.form_ui(ui, &mut self.notebook, self.selected, sample, wake);
+        }
+        if is_removed {
+            self.notebook.hypotheses.remove(self.selected);
+            self.select(self.selected.saturating_sub(1));
+        }
+    }
+
+    fn preview_ui(&mut self, ui: &mut Ui, sample: Option<&Sample>, wake: &Wake) {
+        let claim = &mut self.notebook.hypotheses[self.selected].claim;
+        match &mut self.notebook.subject {
+            Subject::Study(study) => {
+                ui.horizontal(|ui| {
+                    ui.label(caption("Judged on"));
+                    run_choice(ui, study, &mut self.run);
+                    let faults = (0..study.faults.len()).map(|fault| (fault, study.fault_name(fault)));
+                    choice(ui, "Fault", &mut self.run.fault, faults);
+                });
+            }
+            Subject::Sheet(sheet) => {
+                if self.about.ui(ui, sheet, claim) {
+                    self.edited = Some(ui.input(|input| input.time));
+                    ui.request_repaint();
+                }
+            }
+        }
+        match (sample, self.runs.result()) {
+            (Some(sample), _) => self.editor.preview_ui(ui, claim, sample, wake),
+            (_, Some(Err(failure))) => error(ui, &failure.to_string()),
+            (_, Some(Ok(_))) => drop(ui.weak("This run has not been made yet. Choose another.")),
+            (_, None) => {}
+        }
+    }
+}

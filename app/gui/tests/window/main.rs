@@ -1,0 +1,6 @@
+//! Drives the whole window as a user would, finding each control by its accessible name.
+
+mod data;
+mod driver;
+mod experiments;
+mod wizard;

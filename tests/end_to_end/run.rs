@@ -35,7 +35,8 @@ fn one_version_is_judged_on_its_hypotheses_and_a_setting_changes_it() {
 #[test]
 fn only_the_candidates_hypotheses_set_the_exit_status() {
     let sandbox = Sandbox::new();
-    sandbox.write("e.toml", format!("{ONE_VERSION}[candidate]\n"));
+    // The catalogue feels nothing of the fault, so the change itself passes.
+    sandbox.write("e.toml", format!("{ONE_VERSION}edge = 'catalogue'\n[candidate]\n"));
     let found = sandbox.json(&["run", "e.toml", "--set", "change=E7"], 0);
     let verdicts: Vec<_> = each(&found["hypotheses"]).map(|it| [&it["version"], &it["verdict"]]).collect();
     assert_eq!(verdicts, [["baseline", "violated"], ["candidate", "holds"]]);
@@ -79,6 +80,17 @@ fn a_guard_ends_the_run_and_its_fault_at_the_first_violation() {
         let undone = recording.faults().next().unwrap().interval.end;
         assert!(undone.since(violation).as_secs_f64() <= 1.0, "violated at {violation}, undone at {undone}");
     }
+}
+
+#[test]
+fn an_aborted_run_is_made_again_only_once_the_guards_have_changed() {
+    let sandbox = sandbox();
+    let run = |claim, status| {
+        sandbox.json(&["run", "e.toml", "--set=guard=true", "--set", claim, "--project=p"], status)["aborted"].take()
+    };
+    let aborted = run("claim=always not fault_active", 1);
+    assert_eq!(run("claim=always not fault_active", 1)[0], aborted[0]);
+    assert_eq!(run("claim=always gateway_errors < 0.5", 0), json!([]));
 }
 
 #[test]

@@ -40,7 +40,7 @@ impl View {
     /// Draws the faults' names, then `rows`, then the time axis.
     pub fn show(&mut self, ui: &mut Ui, name: &str, axis: &TimeAxis, rows: impl FnOnce(&mut Ui, &Stack)) {
         let room = ui.available_rect_before_wrap();
-        let across = Rangef::new(room.left() + MARGIN, (room.right() - 12.0).max(room.left() + 2.0 * MARGIN));
+        let across = Rangef::new(room.left() + MARGIN, (room.right() - 20.0).max(room.left() + 2.0 * MARGIN));
         let area = Rect::from_x_y_ranges(across, room.top()..=room.top() + self.height);
         let response = ui.interact(area, ui.make_persistent_id(name), Sense::CLICK | Sense::DRAG);
         response.widget_info(|| WidgetInfo::labeled(Role::Image, true, name));
@@ -122,10 +122,11 @@ impl Stack<'_> {
         for (name, span) in self.axis.bands.iter().filter(|(_, span)| self.range(*span).span() > 0.0) {
             let band = Rect::from_x_y_ranges(self.range(*span), row.y_range());
             let painter = ui.painter_at(row);
-            painter.rect_filled(band, 3, colour.gamma_multiply(0.16));
-            let at = band.left_center() + vec2(4.0, 0.0);
-            let bolt = painter.text(at, Align2::LEFT_CENTER, Icon::Zap.unicode(), theme::icons(12.0), colour);
-            painter.text(bolt.right_center() + vec2(4.0, 0.0), Align2::LEFT_CENTER, name, small(), colour);
+            painter.hline(band.x_range(), band.bottom() - 2.0, (2.0, colour));
+            let name = painter.layout_no_wrap(name.clone(), small(), colour);
+            let at = pos2(band.left().min(row.right() - name.size().x - 16.0).max(row.left()), row.top());
+            painter.text(at + vec2(0.0, 1.0), Align2::LEFT_TOP, Icon::Zap.unicode(), theme::icons(12.0), colour);
+            painter.galley(at + vec2(16.0, 0.0), name, colour);
         }
     }
 

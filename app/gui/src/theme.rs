@@ -22,6 +22,7 @@ pub const PROSE: f32 = 640.0;
 pub struct Palette {
     pub content: Color32,
     pub panel: Color32,
+    pub hover: Color32,
     pub selection: Color32,
     pub text: Color32,
     pub secondary: Color32,
@@ -43,6 +44,7 @@ const fn hex(rgb: u32) -> Color32 {
 const LIGHT: Palette = Palette {
     content: hex(0xFFFFFF),
     panel: hex(0xF3F5F7),
+    hover: hex(0xE9EDF2),
     selection: hex(0xDCE8FA),
     text: hex(0x1B1F24),
     secondary: hex(0x555E69),
@@ -59,6 +61,7 @@ const LIGHT: Palette = Palette {
 const DARK: Palette = Palette {
     content: hex(0x14171C),
     panel: hex(0x1D2229),
+    hover: hex(0x272D36),
     selection: hex(0x22344F),
     text: hex(0xE6E9ED),
     secondary: hex(0xA3ACB8),
@@ -98,7 +101,7 @@ impl Palette {
         for (state, fill, border) in [
             (&mut widgets.noninteractive, self.content, self.rule),
             (&mut widgets.inactive, self.content, self.border),
-            (&mut widgets.hovered, self.selection, self.accent),
+            (&mut widgets.hovered, self.hover, self.accent),
             (&mut widgets.active, self.selection, self.accent),
             (&mut widgets.open, self.selection, self.accent),
         ] {
@@ -141,7 +144,10 @@ pub fn install(context: &Context) {
         ("semibold", damascene_fonts_inter::INTER_VARIABLE, 600.0, semibold(1.0).family),
         ("icons", lucide_icons::LUCIDE_FONT_BYTES, 400.0, icons(1.0).family),
     ] {
-        let tweak = FontTweak { coords: VariationCoords::new([(b"wght", weight)]), ..FontTweak::default() };
+        // Icons sit on the baseline, which leaves them above the middle of the text beside them.
+        let y_offset_factor = if name == "icons" { 0.1 } else { 0.0 };
+        let tweak =
+            FontTweak { coords: VariationCoords::new([(b"wght", weight)]), y_offset_factor, ..FontTweak::default() };
         fonts.font_data.insert(name.to_owned(), Arc::new(FontData::from_static(bytes).tweak(tweak)));
         fonts.families.insert(family, [name.to_owned()].into_iter().chain(fallback.clone()).collect());
     }

@@ -70,7 +70,11 @@ pub fn choice<T: PartialEq, S: AsRef<str>>(
         let clicked = |(option, text): &(T, S)| ui.selectable_label(option == value, text.as_ref()).clicked();
         options.into_iter().filter(clicked).last()
     };
-    let shown = ComboBox::from_id_salt(name).selected_text(shown).truncate().show_ui(ui, list);
+    let chevron = |ui: &Ui, rect: egui::Rect, visuals: &egui::style::WidgetVisuals, _| {
+        let (middle, symbol) = (egui::Align2::CENTER_CENTER, Icon::ChevronDown.unicode());
+        ui.painter().text(rect.center(), middle, symbol, theme::icons(14.0), visuals.text_color());
+    };
+    let shown = ComboBox::from_id_salt(name).selected_text(shown).icon(chevron).truncate().show_ui(ui, list);
     shown.response.accessible_name(name);
     shown.inner.flatten().filter(|(option, _)| option != value).map(|(option, _)| *value = option).is_some()
 }
@@ -95,7 +99,7 @@ pub fn well(ui: &Ui) -> Frame {
 pub fn clickable(ui: &mut Ui, name: &str, frame: Frame, content: impl FnOnce(&mut Ui)) -> Response {
     let framed = |ui: &mut Ui| {
         let (response, palette) = (ui.response(), Palette::of(ui));
-        let frame = if response.hovered() { frame.fill(palette.selection) } else { frame };
+        let frame = if response.hovered() { frame.fill(palette.hover) } else { frame };
         let shown = frame.show(ui, |ui| {
             ui.take_available_width();
             ui.spacing_mut().item_spacing.y = 2.0;

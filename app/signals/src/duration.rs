@@ -63,6 +63,15 @@ pub fn format(duration: Duration) -> String {
     format!("{}{name}", total / size)
 }
 
+/// An estimate for people: "about 40 s", "about 86 min" or "about 2.5 h".
+pub fn roughly(duration: Duration) -> String {
+    match duration.as_secs_f64() {
+        seconds @ ..100.0 => format!("about {} s", seconds.ceil()),
+        seconds @ ..6_000.0 => format!("about {} min", (seconds / 60.0).round()),
+        seconds => format!("about {} h", (seconds / 360.0).round() / 10.0),
+    }
+}
+
 /// The duration in nanoseconds, capped at what a [`crate::Time`] can hold.
 pub fn nanos(duration: Duration) -> i64 {
     i64::try_from(duration.as_nanos()).unwrap_or(i64::MAX)

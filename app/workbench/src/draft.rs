@@ -22,6 +22,7 @@ pub fn draft_of(claim: &Claim) -> Option<Draft> {
             draft.slots[slot as usize] = Condition::default();
         }
     }
+    furnish(&mut draft);
     Some(draft)
 }
 

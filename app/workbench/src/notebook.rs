@@ -127,7 +127,7 @@ impl Notebook {
         self.hypotheses.len() - 1
     }
 
-    /// Writes it to its project. A study takes only what can be judged, and otherwise keeps what it had by that name.
+    /// Writes it to its project. A study takes only what can be judged, and otherwise keeps what it had in its place.
     pub fn save(&self) -> Result<(), Error> {
         let mut written: Vec<Hypothesis> = Vec::new();
         for hypothesis in self.hypotheses.iter().filter(|hypothesis| !hypothesis.claim.trim().is_empty()) {
@@ -166,8 +166,13 @@ fn save_to_study(study: &Study, written: Vec<Hypothesis>) -> Result<(), Error> {
         let fits = |claim: Claim| runs.iter().all(|run| verify(&claim, &run.recording, &Options::default()).is_ok());
         Claim::parse(&hypothesis.claim).is_ok_and(fits)
     };
-    let earlier = |name: &str| study.hypotheses.iter().find(|earlier| earlier.name == name).cloned();
-    let kept = written.into_iter().filter_map(|it| if is_sound(&it) { Some(it) } else { earlier(&it.name) });
+    let earlier = |position: usize, name: &str| {
+        let renamed = study.hypotheses.get(position).filter(|earlier| written.iter().all(|it| it.name != earlier.name));
+        study.hypotheses.iter().find(|earlier| earlier.name == name).or(renamed)
+    };
+    let kept =
+        written.iter().enumerate().filter_map(|(at, it)| if is_sound(it) { Some(it) } else { earlier(at, &it.name) });
+    let kept = kept.cloned();
     study.hypotheses = kept.collect();
     study.save(&study.judge(false)?)
 }

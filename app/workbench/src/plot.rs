@@ -7,6 +7,7 @@ mod trace;
 
 pub use axis::{Span, clock_label, time_ticks, value_label, value_ticks};
 pub use pair::kpi_pair;
+use shakedown_definitions::Side;
 use shakedown_hypothesis::Threshold;
 use shakedown_signals::{Recording, Time, Unit};
 pub use timeline::Timeline;
@@ -50,6 +51,14 @@ impl TimeAxis {
 }
 
 impl Chart {
+    /// The same chart with its one line in the ink of the version that it comes from, if it comes from one.
+    pub fn of_version(mut self, side: Option<Side>) -> Self {
+        if let (Some(side), [only]) = (side, &mut self.traces[..]) {
+            only.ink = Ink::Version(side);
+        }
+        self
+    }
+
     /// The KPI `name` of a recording, alone.
     pub fn of_kpi(recording: &Recording, name: &str, origin: Time) -> Option<Self> {
         let series = recording.find(name).ok()?;

@@ -54,7 +54,7 @@ impl Shakedown {
             ui.add_space(6.0);
             bar(
                 ui,
-                |ui| error(ui, &shakedown_workbench::signals::text::capitalised(&failure)),
+                |ui| error(ui, &failure),
                 |ui| {
                     self.status.failure.take_if(|_| icon_button(ui, Icon::X, "Dismiss the error").clicked());
                 },

@@ -62,7 +62,7 @@ impl AboutData {
                 });
             }
             ui.checkbox(&mut self.is_logged_on_change, "KPIs are only logged when they change, so a silence is no gap");
-            self.failure.as_ref().inspect(|failure| error(ui, &text::capitalised(failure)));
+            self.failure.as_ref().inspect(|failure| error(ui, failure));
         });
         warnings(ui, &sheet.notes);
         if annotations == Annotations::default() {

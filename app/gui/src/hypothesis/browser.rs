@@ -30,11 +30,12 @@ impl Browser {
     }
 
     pub fn ui(&mut self, ui: &mut Ui, sample: &Sample, wake: &Wake) {
-        let (found, recording) = (self.found(&sample.recording).count(), sample.recording.clone());
+        let (found, Sample { recording, side, .. }) = (self.found(&sample.recording).count(), sample.clone());
         let names: Vec<String> = self.found(&sample.recording).take(MOST).map(str::to_owned).collect();
         self.charts.update(wake, (names.clone(), sample.clone()), move || {
             let axis = TimeAxis::of(&recording);
-            let charts = names.iter().filter_map(|name| Chart::of_kpi(&recording, name, axis.origin)).collect();
+            let charts = names.iter().filter_map(|name| Chart::of_kpi(&recording, name, axis.origin));
+            let charts = charts.map(|chart| chart.of_version(side)).collect();
             Ok((axis, charts))
         });
         let Some(Ok((axis, charts))) = self.charts.result() else { return };

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use egui::{RichText, Ui};
-use shakedown_workbench::definitions::Hypothesis;
+use shakedown_workbench::definitions::{Hypothesis, Side};
 use shakedown_workbench::draft::{Draft, Intent, draft_of, is_complete, likeliest_kpi};
 use shakedown_workbench::hypothesis::{Claim, HypothesisError, Options};
 use shakedown_workbench::plot::Timeline;
@@ -21,6 +21,8 @@ use crate::widgets::{caption, card, error, prose, section, warning};
 pub struct Sample {
     pub recording: Arc<Recording>,
     pub options: Options,
+    /// The version, if it is a run of one.
+    pub side: Option<Side>,
 }
 
 /// Recordings are too large to compare on every frame, and are never changed in place.
@@ -99,7 +101,7 @@ impl Editor {
     fn judge(&mut self, text: &str, sample: &Sample, wake: &Wake) {
         let (text, input) = (text.to_owned(), sample.clone());
         let is_new = self.judged.update(wake, (text.clone(), sample.clone()), move || {
-            let outcome = Timeline::new(&text, &input.recording, &input.options).map(Arc::new);
+            let outcome = Timeline::new(&text, &input.recording, &input.options, input.side).map(Arc::new);
             Ok((text, outcome))
         });
         if is_new && let Some(Ok((_, Ok(timeline)))) = self.judged.result() {
@@ -123,9 +125,12 @@ impl Editor {
         match (failure, self.judged.result()) {
             _ if text.trim().is_empty() => self.timeline = None,
             _ if is_unfilled => warning(ui, "Fill in the empty slots of the form."),
-            (Some((_, failure)), _) => error(ui, &shakedown_workbench::signals::text::capitalised(&failure.message)),
+            (Some((_, failure)), _) => error(ui, &failure.message),
             (_, Some(Err(failure))) => error(ui, &failure.to_string()),
             _ => {}
+        }
+        if is_wrong && sample.side.is_some() && !text.trim().is_empty() {
+            prose(ui, caption("This is not saved until it can be judged."));
         }
         match self.timeline.clone() {
             // A verdict on an earlier text must not pass for one on this.

@@ -81,11 +81,15 @@ impl HypothesisScreen {
         match &self.notebook.subject {
             Subject::Sheet(sheet) => {
                 let options = Options { sampling: self.about.sampling(), ..Options::default() };
-                Some(Sample { recording: sheet.recording.clone(), options })
+                Some(Sample { recording: sheet.recording.clone(), options, side: None })
             }
             Subject::Study(_) => {
                 let run = self.run.among(self.runs.result()?.as_ref().ok()?)?;
-                Some(Sample { recording: Arc::clone(&run.recording), options: run.options(false) })
+                Some(Sample {
+                    recording: Arc::clone(&run.recording),
+                    options: run.options(false),
+                    side: Some(run.side),
+                })
             }
         }
     }

@@ -53,8 +53,9 @@ impl TimelinePlot {
                 stack.axis_ui(ui);
                 ui.add_space(4.0);
                 prose(ui, words);
-                ui.add_space(4.0);
             }
+            ui.add_space(8.0);
+            ui.label(caption("Where each part is true"));
             for lane in &timeline.lanes {
                 stack.lane_ui(ui, lane, explanation.is_some_and(|explanation| explanation.culprit == lane.label));
             }

@@ -91,7 +91,7 @@ impl RunScreen {
         let charts = [Role::Latency, Role::Errors]
             .into_iter()
             .filter_map(|role| Chart::of_kpi(recording, kpi(role)?, axis.origin));
-        let charts = charts.collect();
+        let charts = charts.map(|chart| chart.of_version(Some(key.side))).collect();
         (format!("Latest run: {} {}", key.side.word(), key.repeat + 1), axis, charts)
     }
 
@@ -104,7 +104,7 @@ impl RunScreen {
             words = format!("Stopping after {words}");
         } else if made > 0 && elapsed > Duration::from_secs(1) {
             let left = elapsed.as_secs_f64() * all.saturating_sub(done) as f64 / made as f64;
-            words += &format!(", about {} left", duration::format(Duration::from_secs(left.ceil() as u64)));
+            words += &format!(", {} left", duration::roughly(Duration::from_secs_f64(left)));
         }
         (done as f32 / all.max(1) as f32, words)
     }
@@ -122,11 +122,11 @@ impl RunScreen {
                 }
             },
         );
-        let (runs, time) = (text::count(launch.plan.len(), "run"), duration::format(launch.duration));
+        let (runs, time) = (text::count(launch.plan.len(), "run"), duration::roughly(launch.duration));
         prose(
             ui,
             format!(
-                "{runs} on {}, which lives through {time} in all. Each run is kept as it ends.",
+                "{runs} on {}, taking {time} on its own clock. Each run is kept as it ends.",
                 experiment.target.title()
             ),
         );

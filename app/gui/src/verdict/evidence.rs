@@ -61,7 +61,8 @@ impl Evidence {
         });
         let Some(claim) = judged.study.hypotheses.get(self.hypothesis).map(|it| it.claim.clone()) else { return };
         let is_new = self.timeline.update(wake, (run, claim.clone()), move || {
-            let timeline = run.among(&runs).map(|run| Timeline::new(&claim, &run.recording, &run.options(false)));
+            let timeline =
+                run.among(&runs).map(|run| Timeline::new(&claim, &run.recording, &run.options(false), Some(run.side)));
             timeline.transpose().map_err(|error| Error::Refused(error.pointing_into(&claim)))
         });
         is_new.then(|| self.plot.forget_violation());
@@ -145,9 +146,9 @@ impl Evidence {
 fn meaning_ui(ui: &mut Ui, kpi: &KpiVerdict, rules: &KpiRules) -> Option<KpiRules> {
     let (mut meaning, words) = (kpi.meaning, |word: &str| word.replace('-', " "));
     let weight = if meaning.decides { "decides" } else { "evidence only" };
-    let summary = caption(format!("{}, {}, {weight}", meaning.role.word(), words(meaning.direction.word())));
-    let button = egui::Button::new((summary, icon(Icon::ChevronDown))).frame_when_inactive(false);
-    let response = ui.add(button).accessible_name(format!("How {} is judged", kpi.name));
+    let summary = format!("{}, {}, {weight}", meaning.role.word(), words(meaning.direction.word()));
+    let button = egui::Button::new((caption(&summary), icon(Icon::ChevronDown))).frame_when_inactive(false);
+    let response = ui.add(button).accessible_name(format!("How {} is judged: {summary}", kpi.name));
     egui::Popup::menu(&response).close_behavior(egui::PopupCloseBehavior::CloseOnClickOutside).show(|ui| {
         ui.spacing_mut().item_spacing.y = 0.0;
         ui.label(caption(format!("{} measures", kpi.name)));

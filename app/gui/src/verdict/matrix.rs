@@ -26,6 +26,7 @@ pub fn ui(ui: &mut Ui, judged: &Judged, selected: usize) -> Option<(usize, Optio
             header_cell(&mut row, "Fault", false);
             has_change.then(|| header_cell(&mut row, "Change", false));
             sides.iter().for_each(|side| header_cell(&mut row, &text::capitalised(side.word()), false));
+            row.response().on_hover_text("Change compares the KPIs of the two versions. Baseline and Candidate give the gravest verdict of any hypothesis on that version's runs.");
         })
         .body(|body| {
             body.rows(ROW, judged.order.len(), |mut row| {

@@ -80,7 +80,7 @@ fn a_change_to_how_a_kpi_is_judged_is_kept() {
     small_project(&path, false);
     let mut window = Window::open(folder.path(), Some(path.clone()));
     window.fill("Filter KPIs", "cart cpu").sees("1 of ").click("cart_cpu");
-    window.sees("evidence only").click("How cart_cpu is judged").click("It decides the verdict");
+    window.click("How cart_cpu is judged: resource, higher is worse, evidence only").click("It decides the verdict");
     let kpis = || Project::open(&path).unwrap().experiments().unwrap().remove(0).definition.kpis;
     window.until("the saved rule", |_| !kpis().is_empty());
     assert_eq!((kpis()[0].name.as_str(), kpis()[0].decides, kpis()[0].role), ("cart_cpu", Some(true), None));

@@ -1,5 +1,6 @@
 //! The verification timeline: what a hypothesis measures, and where each part of it is true.
 
+use shakedown_definitions::Side;
 use shakedown_hypothesis::{Claim, Explanation, HypothesisError, Lane, Measured, Options, Verification, verify};
 use shakedown_signals::{Recording, Series};
 
@@ -23,8 +24,13 @@ pub struct Timeline {
 }
 
 impl Timeline {
-    /// Judges `text` on `recording`.
-    pub fn new(text: &str, recording: &Recording, options: &Options) -> Result<Self, HypothesisError> {
+    /// Judges `text` on `recording`, which may be a run of the version `side`.
+    pub fn new(
+        text: &str,
+        recording: &Recording,
+        options: &Options,
+        side: Option<Side>,
+    ) -> Result<Self, HypothesisError> {
         let claim = Claim::parse(text)?;
         let verification = verify(&claim, recording, options)?;
         let axis = TimeAxis::of(recording);
@@ -39,7 +45,7 @@ impl Timeline {
                 traces: [series].into_iter().chain(counterparts).enumerate().map(trace).collect(),
             }
         };
-        let charts = verification.measured().into_iter().map(chart).collect();
+        let charts = verification.measured().into_iter().map(|measured| chart(measured).of_version(side)).collect();
         Ok(Self { strip: verification.strip(), lanes: verification.lanes(), claim, verification, axis, charts })
     }
 

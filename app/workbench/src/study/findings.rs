@@ -96,13 +96,20 @@ impl Study {
         order
     }
 
-    /// A rule for a KPI that does not exist is a slip, which must not pass for having been applied.
+    /// A rule for a KPI or service that does not exist is a slip, which must not pass for having been applied.
     fn check_rules(&self, evidence: &[Evidence]) -> Result<(), Error> {
         let kpis = || evidence.iter().flat_map(Evidence::kpis);
         if kpis().next().is_none() {
             return Ok(());
         }
         let known: BTreeSet<&str> = kpis().collect();
+        if let Some(edge) = &self.rules.edge
+            && !known.iter().any(|kpi| self.rules.is_at_edge(kpi))
+        {
+            let services: BTreeSet<&str> = known.iter().filter_map(|kpi| Some(kpi.split_once('_')?.0)).collect();
+            names::find("service", edge, services.iter().copied())
+                .map_err(|error| Error::Refused(format!("edge: {error}")))?;
+        }
         for setting in &self.rules.settings {
             names::find("KPI", &setting.name, known.iter().copied())
                 .map_err(|error| Error::Refused(error.to_string()))?;

@@ -44,6 +44,7 @@ fn options_and_the_rules_file_choose_the_kpis_that_decide() {
     let sandbox = runs(3, 1.0, 2.0);
     let compare = |options: &[&str]| sandbox.call(&[&["compare", "data/runs.csv"], options].concat());
     compare(&["--edge", "db"]).exits(0);
+    compare(&["--edge", "wbe"]).refuses(r#"edge: there is no service named "wbe"; did you mean "web""#);
     compare(&["--ignore", "web_latency"]).exits(0);
     compare(&["--ignore", "web_latncy"]).refuses(r#"did you mean "web_latency""#);
     sandbox.write("data/runs.rules.toml", "edge = 'db'");
@@ -51,11 +52,6 @@ fn options_and_the_rules_file_choose_the_kpis_that_decide() {
     compare(&["--edge", "web"]).exits(1);
     sandbox.write("data/runs.rules.toml", "\negde = 'db'");
     compare(&[]).refuses("runs.rules.toml: line 2: unknown field `egde`");
-}
-
-#[test]
-fn an_edge_without_kpis_is_no_pass() {
-    assert_ne!(runs(3, 1.0, 2.0).call(&["compare", "data/runs.csv", "--edge", "wbe"]).status, Some(0));
 }
 
 #[test]

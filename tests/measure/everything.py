@@ -16,8 +16,13 @@ def real_repeats() -> bool:
     return subprocess.run(command, cwd=ROOT, check=False).returncode == 0
 
 
+def window_frames() -> bool:
+    return subprocess.run(["cargo", "bench", "--quiet", "--bench", "frames"], cwd=ROOT, check=False).returncode == 0
+
+
 if __name__ == "__main__":
     subprocess.run(["cargo", "build", "--release"], cwd=ROOT, check=True)
-    measures = [demo_time.measure, versus_reelay.measure, kill_trials.measure, real_repeats, demo_sweep.measure]
+    measures = [demo_time.measure, versus_reelay.measure, window_frames]
+    measures += [kill_trials.measure, real_repeats, demo_sweep.measure]
     missed = [measure for measure in measures if not measure()]
     sys.exit(bool(missed))

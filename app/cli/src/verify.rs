@@ -96,7 +96,10 @@ fn lines(judgement: &Judgement) -> Vec<String> {
     let stretches = violations
         .iter()
         .map(|it| if it.start == it.end { it.start.to_string() } else { format!("{} to {}", it.start, it.end) });
-    lines.extend((!violations.is_empty()).then(|| format!("  Violated at {}.", text::list(stretches, LISTED))));
+    lines.extend(
+        (!violations.is_empty())
+            .then(|| format!("  On the data's clock, it is violated at {}.", text::list(stretches, LISTED))),
+    );
     lines.extend(warnings.iter().map(|warning| format!("  Warning: {warning}")));
     lines
 }

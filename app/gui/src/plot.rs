@@ -4,7 +4,9 @@ mod chart;
 mod lane;
 mod timeline;
 
-use egui::{Align2, FontId, Painter, Rangef, Rect, Role, Sense, Stroke, Ui, WidgetInfo, pos2, vec2};
+use egui::{
+    Align2, CursorIcon, FontId, Painter, Rangef, Rect, Response, Role, Sense, Stroke, Ui, WidgetInfo, pos2, vec2,
+};
 use lucide_icons::Icon;
 use shakedown_workbench::plot::{Span, TimeAxis, clock_label, time_ticks};
 pub use timeline::TimelinePlot;
@@ -24,6 +26,8 @@ pub struct View {
     span: Option<Span>,
     /// Known from the frame before, so that all rows of this one see the same pan and the same cursor.
     height: f32,
+    /// The pixels that a drag has marked so far.
+    marked: Option<Rangef>,
 }
 
 /// What the rows of a stack share while they are drawn.
@@ -39,6 +43,39 @@ pub struct Stack<'a> {
 impl View {
     /// Draws the faults' names, then `rows`, then the time axis.
     pub fn show(&mut self, ui: &mut Ui, name: &str, axis: &TimeAxis, rows: impl FnOnce(&mut Ui, &Stack)) {
+        self.stack_ui(ui, name, axis, true, rows);
+    }
+
+    /// The same, but a drag marks a stretch of time, which is returned when the drag ends.
+    pub fn mark(
+        &mut self,
+        ui: &mut Ui,
+        name: &str,
+        axis: &TimeAxis,
+        rows: impl FnOnce(&mut Ui, &Stack),
+    ) -> Option<Span> {
+        let response = self.stack_ui(ui, name, axis, false, rows).on_hover_cursor(CursorIcon::Crosshair);
+        let (area, span) = (response.rect, self.span.unwrap_or(axis.extent));
+        let start = ui.input(|input| input.pointer.press_origin()).filter(|_| response.dragged());
+        let ends =
+            start.zip(response.interact_pointer_pos()).map(|(start, end)| Rect::from_two_pos(start, end).x_range());
+        let earlier = std::mem::replace(&mut self.marked, ends.map(|ends| ends.intersection(area.x_range())));
+        if let Some(marked) = self.marked {
+            let colour = Palette::of(ui).fault.gamma_multiply(0.25);
+            ui.painter().rect_filled(Rect::from_x_y_ranges(marked, area.y_range()), 0, colour);
+        }
+        let time = |x: f32| span.at(f64::from((x - area.left()) / area.width()));
+        earlier.filter(|_| response.drag_stopped()).map(|marked| Span { from: time(marked.min), to: time(marked.max) })
+    }
+
+    fn stack_ui(
+        &mut self,
+        ui: &mut Ui,
+        name: &str,
+        axis: &TimeAxis,
+        pans: bool,
+        rows: impl FnOnce(&mut Ui, &Stack),
+    ) -> Response {
         let room = ui.available_rect_before_wrap();
         let across = Rangef::new(room.left() + MARGIN, (room.right() - 20.0).max(room.left() + 2.0 * MARGIN));
         let area = Rect::from_x_y_ranges(across, room.top()..=room.top() + self.height);
@@ -47,7 +84,7 @@ impl View {
         let pointer = ui.pointer_hover_pos().filter(|_| ui.rect_contains_pointer(area));
         let share = pointer.map(|pointer| f64::from((pointer.x - across.min) / across.span()));
         let (zoom, slide) = ui.input(|input| (input.zoom_delta(), input.smooth_scroll_delta().x));
-        let shift = response.drag_delta().x + share.map_or(0.0, |_| slide);
+        let shift = if pans { response.drag_delta().x } else { 0.0 } + share.map_or(0.0, |_| slide);
         if let Some(span) = &mut self.span {
             let by = -f64::from(shift / across.span()) * span.length();
             *span = Span { from: span.from + by, to: span.to + by }.within(axis.extent);
@@ -68,6 +105,7 @@ impl View {
             stack.axis_ui(ui);
         });
         self.height = drawn.response.rect.height();
+        response
     }
 
     /// Buttons for all that the wheel does, for a right-to-left row.

@@ -116,6 +116,7 @@ pub struct KpiVerdict {
     #[serde(flatten)]
     pub meaning: KpiMeaning,
     /// What the levels are measured in.
+    #[serde(serialize_with = "unit_label")]
     pub unit: Option<Unit>,
     /// The levels before the fault, or throughout runs without one.
     pub calm: Levels,
@@ -125,6 +126,10 @@ pub struct KpiVerdict {
     pub scored_when_calm: bool,
     /// The levels and the rule that decided, in a sentence.
     pub reason: String,
+}
+
+fn unit_label<S: serde::Serializer>(unit: &Option<Unit>, serializer: S) -> Result<S::Ok, S::Error> {
+    unit.map(Unit::label).serialize(serializer)
 }
 
 impl KpiVerdict {

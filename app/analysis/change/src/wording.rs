@@ -105,7 +105,7 @@ pub fn kpi_reason(trial: &Trial, finding: Finding) -> String {
         Finding::HurtByFault if trial.harm(Phase::Calm).is_none() => {
             format!("{moved}, with no calm time to compare that with.")
         }
-        Finding::HurtByFault => format!("{moved}, but {calm} without it."),
+        Finding::HurtByFault => format!("{moved}, but only {calm} without it."),
         Finding::Worse(Phase::Fault) => format!("{moved}, and also {calm} without it."),
         Finding::Worse(Phase::Calm) | Finding::Better(_) => {
             format!("{moved}, beyond the margin of {}.", percent(MARGIN))

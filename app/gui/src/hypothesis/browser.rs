@@ -46,6 +46,6 @@ impl Browser {
         };
         bar(ui, filter, |ui| self.view.buttons_ui(ui, "KPIs", axis));
         self.view
-            .show(ui, "KPIs", axis, |ui, stack| charts.iter().for_each(|chart| drop(stack.chart_ui(ui, chart, 72.0))));
+            .show(ui, "KPIs", axis, |ui, stack| charts.iter().for_each(|chart| _ = stack.chart_ui(ui, chart, 72.0)));
     }
 }

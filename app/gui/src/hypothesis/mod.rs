@@ -220,7 +220,7 @@ impl HypothesisScreen {
                 });
             }
             Subject::Sheet(sheet) => {
-                if self.about.ui(ui, sheet, claim) {
+                if self.about.ui(ui, sheet, claim, wake) {
                     self.edited = Some(ui.input(|input| input.time));
                     ui.request_repaint();
                 }

@@ -26,7 +26,7 @@ impl TimelinePlot {
     /// The measured KPIs alone, without a verdict.
     pub fn charts_ui(&mut self, ui: &mut Ui, timeline: &Timeline, height: f32) {
         self.view.show(ui, "Measured KPIs", &timeline.axis, |ui, stack| {
-            timeline.charts.iter().for_each(|chart| drop(stack.chart_ui(ui, chart, height)));
+            timeline.charts.iter().for_each(|chart| _ = stack.chart_ui(ui, chart, height));
         });
     }
 

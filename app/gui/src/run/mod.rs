@@ -145,7 +145,7 @@ impl RunScreen {
                 Some((title, axis, charts)) => {
                     right.label(section(title));
                     self.view.show(right, "Latest run", axis, |ui, stack| {
-                        charts.iter().for_each(|chart| drop(stack.chart_ui(ui, chart, 130.0)));
+                        charts.iter().for_each(|chart| _ = stack.chart_ui(ui, chart, 130.0));
                     });
                 }
                 None => hypotheses_ui(right, &self.plan.experiment),

@@ -13,6 +13,7 @@ use super::{Judged, Message};
 use crate::plot::{TimelinePlot, View};
 use crate::widgets::{bar, caption, choice, error, icon, icon_button, prose, run_choice, section};
 
+type Pairs = (TimeAxis, Vec<Chart>);
 type Runs = Arc<Vec<SeenRun>>;
 
 #[derive(Default)]
@@ -23,7 +24,7 @@ pub struct Evidence {
     pub kpi: Option<String>,
     hypothesis: usize,
     runs: Latest<usize, (usize, Runs)>,
-    pairs: Latest<(usize, Vec<String>), Option<(TimeAxis, Vec<Chart>)>>,
+    pairs: Latest<(usize, Vec<String>), Option<Pairs>>,
     timeline: Latest<(RunChoice, String), Option<Timeline>>,
     view: View,
     plot: TimelinePlot,
@@ -104,7 +105,7 @@ impl Evidence {
             prose(ui, reason);
         }
         self.view.show(ui, "KPI pairs", axis, |ui, stack| {
-            charts.iter().for_each(|chart| drop(stack.chart_ui(ui, chart, 120.0)));
+            charts.iter().for_each(|chart| _ = stack.chart_ui(ui, chart, 120.0));
         });
         rules
     }

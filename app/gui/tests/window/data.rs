@@ -55,3 +55,16 @@ fn a_verifier_s_hypothesis_is_imported() {
     window.click("Import…").give(&spec).click("Add Short queue").sees("Violated\n");
     assert!(window.claim().contains("queue < 4"));
 }
+
+#[test]
+fn a_fault_is_marked_by_dragging_across_it() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut window = Window::open(folder.path(), Some(latency_table(folder.path(), 20)));
+    let plot = window.click("3 KPIs, 180 samples. Set the fault and units").control("Mark the fault").rect();
+    let [from, to] = [40.0, 60.0].map(|second| plot.lerp_inside([second / 179.0, 0.5]));
+    window.drag(from, to).sees("Change the fault");
+    let ends = ["Start of the fault", "End of the fault"].map(|name| window.control(name).value().unwrap());
+    assert_eq!(ends, ["40s", "60s"]);
+    window.fill("End of the fault", "50s").click("Set the fault");
+    window.fill("Formula or sentence", "always (checkout_latency_ms > 200 -> fault_active)").sees("Violated\n");
+}

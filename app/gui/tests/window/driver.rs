@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use egui::{Key, Modifiers, Role};
+use egui::{Key, Modifiers, Pos2, Role};
 use egui_kittest::kittest::{NodeT, Queryable, by};
 use egui_kittest::{Harness, Node};
 use shakedown_gui::{Setup, Shakedown};
@@ -59,7 +59,7 @@ impl Window {
     }
 
     fn find<'a>(&'a self, name: &'a str) -> Option<Node<'a>> {
-        self.harness.query_all_by_label(name).filter(|node| node.accesskit_node().role() != Role::Label).last()
+        self.harness.query_all_by_label(name).rfind(|node| node.accesskit_node().role() != Role::Label)
     }
 
     #[track_caller]
@@ -88,6 +88,15 @@ impl Window {
 
     pub fn press(&mut self, key: Key) -> &mut Self {
         self.harness.key_press(key);
+        self.harness.run_steps(2);
+        self
+    }
+
+    pub fn drag(&mut self, from: Pos2, to: Pos2) -> &mut Self {
+        self.harness.hover_at(from);
+        self.harness.drag_at(from);
+        (1..=10u8).for_each(|step| self.harness.hover_at(from.lerp(to, f32::from(step) / 10.0)));
+        self.harness.drop_at(to);
         self.harness.run_steps(2);
         self
     }

@@ -45,13 +45,7 @@ fn dragging_a_threshold_above_the_peak_turns_the_verdict() {
     let folder = tempfile::tempdir().unwrap();
     let mut window = recovery(folder.path());
     let grip = window.sees("Violated\n").control("Threshold on checkout_latency_ms").rect().center();
-    window.harness.hover_at(grip);
-    window.harness.drag_at(grip);
-    for step in 1..=9 {
-        window.harness.hover_at(grip - vec2(0.0, 10.0 * step as f32));
-        window.harness.step();
-    }
-    window.harness.drop_at(grip - vec2(0.0, 90.0));
+    window.drag(grip, grip - vec2(0.0, 90.0));
     let level = window.sees("Holds\n").control("Level of the second condition").value().unwrap();
     assert!(level.parse::<f64>().unwrap() > 400.0, "{level}");
 }
@@ -77,7 +71,11 @@ fn a_study_keeps_its_new_hypotheses_and_leaves_out_the_broken() {
     small_project(&path, false);
     let stored = || Project::open(&path).unwrap().experiments().unwrap().remove(0).definition.hypotheses;
     let (before, mut window) = (stored(), Window::open(folder.path(), Some(path.clone())));
-    window.click("Edit this hypothesis").fill("Formula or sentence", "always (nothing > 1)").sees("nothing");
+    window
+        .sees("KPI pairs")
+        .click("Edit this hypothesis")
+        .fill("Formula or sentence", "always (nothing > 1)")
+        .sees("nothing");
     window.click("New hypothesis").click("Never exceeds").click("Guard: abort a run as soon as it violates this");
     window.click("Verdict").sees("KPI pairs");
     let [kept @ .., added] = &stored()[..] else { panic!("there are no hypotheses") };

@@ -41,7 +41,7 @@ fn the_headline_names_only_the_fault_that_is_no_longer_survived() {
     assert_eq!(comparison.headline, "The candidate no longer survives \"disk full\".");
     assert_eq!(
         comparison.reason,
-        "disk full: latency went from 200 to 400 under the fault, but from 100 to 100 without it."
+        "disk full: latency went from 200 to 400 under the fault, but only from 100 to 100 without it."
     );
     assert_eq!([comparison.faults[0].verdict, comparison.faults[1].verdict], [NoRegression, LessResilient]);
 }

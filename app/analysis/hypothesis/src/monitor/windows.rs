@@ -1,6 +1,6 @@
 //! Functions over a window that slides along a series, at a cost that does not grow with the window.
 
-use std::collections::BTreeSet;
+use std::collections::BinaryHeap;
 use std::ops::Range;
 use std::time::Duration;
 
@@ -73,33 +73,74 @@ pub fn rate(times: &[Time], values: &[f64], window: Duration) -> Vec<f64> {
     rates
 }
 
+/// The values of a window on one side of a percentile, nearest on top, each as its key and its position.
+///
+/// A heap can only give up its top, so values that have left the window linger until they surface or outnumber the rest.
+#[derive(Default)]
+struct Half {
+    heap: BinaryHeap<(i64, usize)>,
+    live: usize,
+}
+
+impl Half {
+    fn push(&mut self, entry: (i64, usize)) {
+        self.heap.push(entry);
+        self.live += 1;
+    }
+
+    /// The top among the values from position `start` on.
+    fn top(&mut self, start: usize) -> Option<(i64, usize)> {
+        if self.heap.len() > 2 * self.live + 64 {
+            self.heap.retain(|&(_, at)| at >= start);
+        }
+        while self.heap.peek().is_some_and(|&(_, at)| at < start) {
+            self.heap.pop();
+        }
+        self.heap.peek().copied()
+    }
+
+    /// Moves the top to the other half, where the order is the reverse. Returns its position.
+    fn give(&mut self, other: &mut Self, start: usize) -> Option<usize> {
+        let (key, at) = self.top(start)?;
+        self.heap.pop();
+        self.live -= 1;
+        other.push((!key, at));
+        Some(at)
+    }
+}
+
 /// The percentile `rank` of each window, interpolated between the two nearest values.
 pub fn percentile(times: &[Time], values: &[f64], rank: f64, window: Duration) -> Vec<f64> {
-    // Flipping the bits of negative numbers makes floats sort as integers.
-    let key = |at: usize| {
-        let bits = values[at].to_bits().cast_signed();
-        (bits ^ ((bits >> 63) & i64::MAX), at)
-    };
-    let (mut low, mut high, mut start) = (BTreeSet::new(), BTreeSet::new(), 0);
+    let (mut low, mut high, mut start) = (Half::default(), Half::default(), 0);
+    let mut is_low = vec![false; values.len()];
     let of_window = |window: Range<usize>| {
-        for gone in start..window.start {
-            let _ = low.remove(&key(gone)) || high.remove(&key(gone));
+        for gone in (start..window.start).filter(|&gone| !values[gone].is_nan()) {
+            if is_low[gone] { &mut low } else { &mut high }.live -= 1;
         }
         start = window.start;
         let newest = window.end - 1;
         if values[newest].is_nan() {
             return f64::NAN;
         }
-        if low.last().is_some_and(|&top| key(newest) < top) { &mut low } else { &mut high }.insert(key(newest));
-        let position = rank / 100.0 * (low.len() + high.len() - 1) as f64;
-        while low.len() > position as usize + 1 {
-            high.extend(low.pop_last());
+        // Flipping the bits of negative numbers makes floats sort as integers.
+        let bits = values[newest].to_bits().cast_signed();
+        let key = bits ^ ((bits >> 63) & i64::MAX);
+        is_low[newest] = low.top(start).is_some_and(|(top, _)| key <= top);
+        if is_low[newest] {
+            low.push((key, newest))
+        } else {
+            high.push((!key, newest))
         }
-        while low.len() < position as usize + 1 {
-            low.extend(high.pop_first());
+        let position = rank / 100.0 * (low.live + high.live - 1) as f64;
+        while low.live != position as usize + 1 {
+            let is_short = low.live <= position as usize;
+            let Some(moved) = (if is_short { high.give(&mut low, start) } else { low.give(&mut high, start) }) else {
+                break;
+            };
+            is_low[moved] = is_short;
         }
-        let value = |key: Option<&(i64, usize)>| key.map_or(f64::NAN, |&(_, at)| values[at]);
-        stats::between(value(low.last()), value(high.first()), position.fract())
+        let value = |half: &mut Half| half.top(start).map_or(f64::NAN, |(_, at)| values[at]);
+        stats::between(value(&mut low), value(&mut high), position.fract())
     };
     trailing(times, window).map(of_window).collect()
 }
@@ -113,20 +154,20 @@ mod tests {
     #[test]
     fn sliding_agrees_with_computing_each_window_afresh() {
         let mut random = rand_pcg::Pcg64::seed_from_u64(2);
-        for _ in 0..300 {
+        for _ in 0..100 {
             let mut now = 0;
-            let times: Vec<Time> = (0..40)
+            let times: Vec<Time> = (0..200)
                 .map(|_| {
                     now += random.random_range(1..4);
                     Time::from_secs(now)
                 })
                 .collect();
             let draw = |_| if random.random_bool(0.1) { f64::NAN } else { f64::from(random.random_range(-5..6)) };
-            let values: Vec<f64> = (0..40).map(draw).collect();
+            let values: Vec<f64> = (0..200).map(draw).collect();
             let (window, rank) =
                 (Duration::from_secs(random.random_range(1..30)), random.random_range(0..=20) as f64 * 5.0);
             let (means, percentiles) = (mean(&times, &values, window), percentile(&times, &values, rank, window));
-            for at in 0..40 {
+            for at in 0..200 {
                 let inside = || (0..=at).filter(|&other| times[other] > times[at] - window).map(|other| values[other]);
                 if values[at].is_nan() {
                     assert!(means[at].is_nan() && percentiles[at].is_nan());

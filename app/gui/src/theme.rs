@@ -171,7 +171,14 @@ fn sizes(style: &mut Style) {
     (spacing.interact_size, spacing.combo_height, spacing.combo_width) = (vec2(ROW, ROW), 440.0, ROW);
     (spacing.icon_width, spacing.icon_width_inner, spacing.icon_spacing) = (16.0, 9.0, 6.0);
     (spacing.window_margin, spacing.menu_margin) = (Margin::same(16), Margin::same(8));
-    spacing.scroll = ScrollStyle { floating_allocated_width: 10.0, bar_width: 8.0, ..ScrollStyle::thin() };
+    spacing.scroll = ScrollStyle {
+        floating_allocated_width: 10.0,
+        bar_width: 8.0,
+        foreground_color: true,
+        dormant_handle_opacity: 0.35,
+        dormant_background_opacity: 0.0,
+        ..ScrollStyle::thin()
+    };
     // A selectable label would swallow the click on the row or card that it lies in.
     style.interaction.selectable_labels = false;
 }

@@ -82,7 +82,7 @@ impl VerdictScreen {
 
     pub fn ui(&mut self, ui: &mut Ui, wake: &Wake) -> Option<Message> {
         let mut message = self.head_ui(ui);
-        let (judged, width) = (&self.judged, (ui.available_width() * 0.46).clamp(380.0, 620.0));
+        let (judged, width) = (&self.judged, (ui.available_width() * 0.49).clamp(380.0, 620.0));
         let frame = Frame::new().inner_margin(Margin { right: 16, ..Margin::ZERO });
         Panel::left("faults").resizable(false).exact_size(width).frame(frame).show(ui, |ui| {
             let fault = self.evidence.run.fault;

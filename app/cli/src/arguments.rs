@@ -92,7 +92,5 @@ fn interval(text: &str) -> Result<Interval, String> {
 fn unit(text: &str) -> Result<(String, Unit), String> {
     // A KPI's labels may hold an equals sign, and no unit does.
     let (kpi, label) = text.rsplit_once('=').ok_or("write KPI=UNIT, such as latency=ms")?;
-    let unit = Unit::ALL.into_iter().find(|unit| unit.label().eq_ignore_ascii_case(label.trim()));
-    let unit = unit.ok_or_else(|| format!("the unit must be one of {}", Unit::ALL.map(Unit::label).join(", ")))?;
-    Ok((kpi.trim().to_owned(), unit))
+    Ok((kpi.trim().to_owned(), Unit::from_label(label)?))
 }

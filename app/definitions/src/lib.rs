@@ -20,6 +20,7 @@ mod fault;
 mod kpi;
 pub mod rig;
 mod run;
+pub mod source;
 mod toml_form;
 mod validate;
 

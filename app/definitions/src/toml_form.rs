@@ -10,6 +10,7 @@ use shakedown_signals::names;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
+use crate::source::Telemetry;
 use crate::{Experiment, Hypothesis, KpiRules, KpiSetting};
 
 /// Why a definition cannot be used, with the place where there is one.
@@ -29,6 +30,20 @@ impl Experiment {
     }
 
     /// The experiment as TOML that [`Experiment::from_toml`] reads back.
+    pub fn to_toml(&self) -> Result<String, DefinitionError> {
+        write(self)
+    }
+}
+
+impl Telemetry {
+    /// Reads and validates sources. `settings` replace the defaults in its `[variables]` table.
+    pub fn from_toml(text: &str, settings: &[(String, String)]) -> Result<Self, DefinitionError> {
+        let telemetry: Self = read(text, settings).map_err(|problem| with_line(text, problem))?;
+        telemetry.validate()?;
+        Ok(telemetry)
+    }
+
+    /// The sources as TOML that [`Telemetry::from_toml`] reads back.
     pub fn to_toml(&self) -> Result<String, DefinitionError> {
         write(self)
     }

@@ -17,7 +17,8 @@ impl Cancel {
         *self.0.borrow()
     }
 
-    pub(crate) async fn requested(&self) {
+    /// Waits for the request.
+    pub async fn requested(&self) {
         // The channel cannot close, as `self` is a sender.
         self.0.subscribe().wait_for(|&requested| requested).await.ok();
     }

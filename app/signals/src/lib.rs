@@ -16,6 +16,7 @@ pub mod duration;
 mod logs;
 pub mod names;
 mod recording;
+mod resolution;
 mod series;
 mod spans;
 pub mod stats;
@@ -26,6 +27,7 @@ mod unit;
 
 pub use logs::{Level, LogRecord, Logs};
 pub use recording::{Event, EventKind, Recording};
+pub use resolution::Resolution;
 pub use series::{Series, SeriesError, Times};
 pub use spans::{Span, Spans};
 pub use symbols::{Symbol, Symbols};

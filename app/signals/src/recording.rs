@@ -12,6 +12,16 @@ pub enum EventKind {
     Fault,
     /// A guard ended the run early. The event's name says why.
     Abort,
+    /// The user marked this time as one in which all was well.
+    Normal,
+    /// A container restarted.
+    Restart,
+    /// A container was killed for using too much memory.
+    OutOfMemory,
+    /// A workload gained or lost replicas.
+    Scaling,
+    /// A new version of a workload was rolled out.
+    Rollout,
 }
 
 /// Something that happened to the system while it was recorded.

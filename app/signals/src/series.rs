@@ -4,7 +4,7 @@ use std::ops::{Deref, Range};
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::{Interval, Time, Unit};
+use crate::{Interval, Resolution, Time, Unit};
 
 /// Why a set of samples cannot become a [`Series`].
 #[derive(Debug, PartialEq, thiserror::Error)]
@@ -83,6 +83,7 @@ impl Deref for Times {
 pub struct Series {
     name: String,
     unit: Option<Unit>,
+    resolution: Resolution,
     times: Times,
     values: Arc<Vec<f64>>,
 }
@@ -97,12 +98,18 @@ impl Series {
         if times.len() != values.len() {
             return Err(SeriesError::LengthMismatch { kpi: name, times: times.len(), values: values.len() });
         }
-        Ok(Self { name, unit: None, times, values: Arc::new(values) })
+        Ok(Self { name, unit: None, resolution: Resolution::default(), times, values: Arc::new(values) })
     }
 
     /// Builds a series from its value at each of `times`, asked for in order.
     pub fn from_fn(name: impl Into<String>, times: Times, value_at: impl FnMut(&Time) -> f64) -> Self {
-        Self { name: name.into(), unit: None, values: Arc::new(times.iter().map(value_at).collect()), times }
+        Self {
+            name: name.into(),
+            unit: None,
+            resolution: Resolution::default(),
+            values: Arc::new(times.iter().map(value_at).collect()),
+            times,
+        }
     }
 
     /// The same series with other values, made from each sample's position and value.
@@ -119,6 +126,16 @@ impl Series {
     /// The same series, measured in `unit`.
     pub fn with_unit(self, unit: Option<Unit>) -> Self {
         Self { unit, ..self }
+    }
+
+    /// The same series, which its source measured this finely.
+    pub fn with_resolution(self, resolution: Resolution) -> Self {
+        Self { resolution, ..self }
+    }
+
+    /// How finely its source measured it, where that is known.
+    pub fn resolution(&self) -> Resolution {
+        self.resolution
     }
 
     /// The KPI's name, as its source spells it.
@@ -150,7 +167,8 @@ impl Series {
 /// Equal means the same bits, so that two missing values are alike.
 impl PartialEq for Series {
     fn eq(&self, other: &Self) -> bool {
-        (&self.name, self.unit, &self.times) == (&other.name, other.unit, &other.times)
+        (&self.name, self.unit, self.resolution, &self.times)
+            == (&other.name, other.unit, other.resolution, &other.times)
             && self.values.iter().zip(other.values()).all(|(a, b)| a.to_bits() == b.to_bits())
     }
 }

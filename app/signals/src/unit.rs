@@ -50,6 +50,12 @@ impl Unit {
         }
     }
 
+    /// The reverse of [`Unit::label`], in any letter case.
+    pub fn from_label(label: &str) -> Result<Self, String> {
+        let unit = Self::ALL.into_iter().find(|unit| unit.label().eq_ignore_ascii_case(label.trim()));
+        unit.ok_or_else(|| format!("the unit must be one of {}", Self::ALL.map(Self::label).join(", ")))
+    }
+
     /// What a value followed by `symbol` is measured in, and the factor that brings it there.
     pub fn from_symbol(symbol: &str) -> Option<(Self, f64)> {
         Some(match symbol {

@@ -1,0 +1,144 @@
+//! Reads a stretch of time from a source: a monitoring server, a Kubernetes cluster or a file of logs or spans.
+//!
+//! Start at [`Connection`]. A reading is whole or it is an error; what is absent or doubtful comes back as a note.
+//! Dropping a future stops its requests.
+
+mod kpis;
+mod kubernetes;
+mod records;
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use shakedown_access::{AccessError, Client};
+use shakedown_definitions::KpiSetting;
+use shakedown_definitions::source::{KpiQuery, ServiceMap, Source};
+use shakedown_signals::{Interval, Recording};
+
+/// Why a source could not be read, in words for the user that hold no secret.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error("{source_name}: {cause}")]
+pub struct SourceError {
+    /// What the user calls the source.
+    pub source_name: String,
+    /// What failed, why, and what to try.
+    pub cause: String,
+}
+
+/// A cause whose source the caller adds.
+#[derive(Debug)]
+struct Problem(String);
+
+impl From<AccessError> for Problem {
+    fn from(error: AccessError) -> Self {
+        Self(error.to_string())
+    }
+}
+
+/// What is to be read.
+#[derive(Clone, Copy)]
+pub struct Range<'a> {
+    /// From when to when, both included. A metrics page is read as this time passes.
+    pub interval: Interval,
+    /// The time between samples of a KPI.
+    pub step: Duration,
+    /// What services are to be called.
+    pub services: &'a ServiceMap,
+    /// Is told the share that is done, from 0 to 1, and what is going on.
+    pub progress: &'a (dyn Fn(f64, &str) + Sync),
+}
+
+/// What a source had.
+#[derive(Clone, Debug, Default)]
+pub struct Reading {
+    /// The KPIs, logs, spans or events.
+    pub recording: Recording,
+    /// The roles that the queries give to its KPIs.
+    pub roles: Vec<KpiSetting>,
+    /// The services as the source spells them, before the map.
+    pub services: BTreeSet<String>,
+    /// What was empty, late, assumed or left out.
+    pub notes: Vec<String>,
+}
+
+/// What a source of KPIs has to offer.
+#[derive(Clone, Debug, Default)]
+pub struct Offer {
+    /// Queries that find data, from the presets that fit and the metrics that are there.
+    pub kpis: Vec<KpiQuery>,
+    /// The names of the presets that fit.
+    pub presets: Vec<String>,
+}
+
+/// A source that is ready to be asked.
+pub struct Connection {
+    source: Source,
+    way: Way,
+}
+
+enum Way {
+    Http(Box<Client>),
+    Cluster,
+    File,
+}
+
+impl Connection {
+    /// Checks `source`, and prepares the way to it. This may run its token command.
+    pub async fn open(source: &Source) -> Result<Self, SourceError> {
+        let fail = |cause: String| SourceError { source_name: source.name.clone(), cause };
+        source.check().map_err(fail)?;
+        let way = match source.kind {
+            kind if kind.is_file() => Way::File,
+            kind if kind.is_cluster() => Way::Cluster,
+            _ => Way::Http(Client::connect(source).await.map_err(|error| fail(error.to_string()))?.into()),
+        };
+        Ok(Self { source: source.clone(), way })
+    }
+
+    fn blame(&self, Problem(cause): Problem) -> SourceError {
+        let cause = if let Way::Http(client) = &self.way { client.redact(&cause) } else { cause };
+        SourceError { source_name: self.source.name.clone(), cause }
+    }
+
+    /// Makes sure that the source answers as its kind should, and says in a sentence what was found.
+    pub async fn test(&self) -> Result<String, SourceError> {
+        let found = match &self.way {
+            Way::Http(client) if self.source.kind.has_kpis() => kpis::test(client, &self.source).await,
+            Way::Http(client) => records::test(client, &self.source).await,
+            Way::Cluster => kubernetes::test(&self.source).await,
+            Way::File => records::test_file(&self.source),
+        };
+        found.map_err(|problem| self.blame(problem))
+    }
+
+    /// The KPIs that it has in `interval`, so that the user need write no query.
+    pub async fn offer(&self, interval: Interval) -> Result<Offer, SourceError> {
+        match &self.way {
+            Way::Http(client) if self.source.kind.has_kpis() => kpis::offer(client, &self.source, interval).await,
+            _ => Ok(Offer::default()),
+        }
+        .map_err(|problem| self.blame(problem))
+    }
+
+    /// The finest step that is honest for its KPIs in `interval`: their shortest scrape interval, if that can be told.
+    pub async fn finest_step(&self, interval: Interval) -> Result<Option<Duration>, SourceError> {
+        match &self.way {
+            Way::Http(client) if self.source.kind.has_kpis() => kpis::finest_step(client, &self.source, interval).await,
+            _ => Ok(None),
+        }
+        .map_err(|problem| self.blame(problem))
+    }
+
+    /// All that it has in `range`. Samples that are still on their way are awaited.
+    pub async fn read(&self, range: Range<'_>) -> Result<Reading, SourceError> {
+        let reading = match &self.way {
+            Way::Http(client) if self.source.kind.has_kpis() => kpis::read(client, &self.source, range).await,
+            Way::Http(client) => records::read(client, &self.source, range).await,
+            Way::Cluster => kubernetes::read(&self.source, range).await,
+            Way::File => records::read_file(&self.source, range),
+        };
+        let mut reading = reading.map_err(|problem| self.blame(problem))?;
+        reading.notes = reading.notes.into_iter().map(|note| self.blame(Problem(note)).to_string()).collect();
+        Ok(reading)
+    }
+}

@@ -12,6 +12,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod calls;
 pub mod duration;
 mod logs;
 pub mod names;
@@ -25,6 +26,7 @@ pub mod text;
 mod time;
 mod unit;
 
+pub use calls::{Call, CallGraph};
 pub use logs::{Level, LogRecord, Logs};
 pub use recording::{Event, EventKind, Recording};
 pub use resolution::Resolution;

@@ -21,8 +21,11 @@ mod dates;
 mod delimited;
 mod error;
 mod export;
+mod fields;
 mod file;
 mod formulas;
+mod ids;
+mod logs;
 mod run_list;
 mod table;
 
@@ -30,5 +33,6 @@ pub use error::ReadError;
 pub use export::{write_csv, write_run_list};
 pub use file::read_text;
 pub use formulas::guard as spreadsheet_text;
+pub use logs::LogLine;
 pub use run_list::{ListedRun, is_run_list, read_run_list};
 pub use table::{Loaded, Table, TableOptions};

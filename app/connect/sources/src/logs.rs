@@ -1,0 +1,5 @@
+//! Files of log lines.
+
+mod line;
+
+pub use line::LogLine;

@@ -67,6 +67,23 @@ pub fn words(name: &str) -> Vec<String> {
     spaced.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).map(str::to_owned).collect()
 }
 
+/// The workload that Kubernetes named `pod` after: `cart`, for `cart-7d9f8b6c54-x2x4z` of a Deployment,
+/// `cart-28916640-x2x4z` of a CronJob, `cart-x2x4z` of a DaemonSet or Job, and `cart-0` of a StatefulSet.
+pub fn workload(pod: &str) -> &str {
+    // Kubernetes draws its endings from these, so that they spell no word.
+    let is_drawn = |part: &str| part.bytes().all(|letter| b"bcdfghjklmnpqrstvwxz2456789".contains(&letter));
+    let is_number = |part: &str| part.bytes().all(|letter| letter.is_ascii_digit());
+    let split = |name| str::rsplit_once(name, '-').filter(|(head, last)| !head.is_empty() && !last.is_empty());
+    let Some((head, last)) = split(pod) else { return pod };
+    if last.len() == 5 && is_drawn(last) {
+        let is_revision = |part: &str| (6..=10).contains(&part.len()) && (is_drawn(part) || is_number(part));
+        return split(head).filter(|(_, part)| is_revision(part)).map_or(head, |(name, _)| name);
+    }
+    // A name is cut to 63 letters before its ending, which can take the hyphen and part of the revision.
+    let is_cut = pod.len() == 63 && last.len() > 5 && is_drawn(last);
+    if is_cut || is_number(last) { head } else { pod }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -85,5 +102,17 @@ mod tests {
     fn a_slip_is_answered_with_the_nearest_name() {
         assert_eq!(lookup("latncy").unwrap_err(), r#"there is no KPI named "latncy"; did you mean "latency"?"#);
         assert!(lookup("zzz").unwrap_err().ends_with("there are latency, Errors and ERRORS"));
+    }
+
+    #[test]
+    fn a_pod_is_named_after_its_workload() {
+        for ending in ["-7d9f8b6c54-x2x4z", "-28916640-x2x4z", "-x2x4z", "-0", "-12", ""] {
+            for name in ["cart", "cart-v2", "redis-cache", "front-end-proxy"] {
+                assert_eq!(workload(&format!("{name}{ending}")), name);
+            }
+        }
+        let long = "a".repeat(50);
+        assert_eq!(workload(&format!("{long}-7d9f8b6x2x4z")), long);
+        assert_eq!(["", "-", "-0", "cart-"].map(workload), ["", "-", "-0", "cart-"]);
     }
 }

@@ -1,25 +1,69 @@
-//! Sources of KPIs.
+//! Sources of KPIs. Each kind answers queries with labelled series, and [`naming`] makes KPIs of them.
+
+mod answer;
+mod combine;
+mod grid;
+mod naming;
+mod present;
+mod presets;
+mod prometheus;
+mod promql;
+mod proposals;
+mod replies;
+mod resolution;
+mod tokens;
 
 use std::time::Duration;
 
 use shakedown_access::Client;
-use shakedown_definitions::source::Source;
+use shakedown_definitions::source::{KpiQuery, Source, SourceKind};
 use shakedown_signals::Interval;
 
 use crate::{Offer, Problem, Range, Reading};
 
-pub async fn test(_: &Client, _: &Source) -> Result<String, Problem> {
-    Err(Problem("this kind of source cannot be read".to_owned()))
+/// What a source said to its queries.
+struct Answers {
+    /// One for each query.
+    answers: Vec<answer::Answer>,
+    grid: grid::Grid,
+    /// What holds for them all.
+    notes: Vec<String>,
 }
 
-pub async fn offer(_: &Client, _: &Source, _: Interval) -> Result<Offer, Problem> {
-    Err(Problem("this kind of source cannot be read".to_owned()))
+fn in_query(kpi: &KpiQuery, Problem(cause): Problem) -> Problem {
+    Problem(format!("KPI {:?}: {cause}", kpi.name))
 }
 
-pub async fn finest_step(_: &Client, _: &Source, _: Interval) -> Result<Option<Duration>, Problem> {
-    Err(Problem("this kind of source cannot be read".to_owned()))
+pub async fn test(client: &Client, source: &Source) -> Result<String, Problem> {
+    match source.kind {
+        SourceKind::Prometheus => prometheus::test(client).await,
+        _ => Err(Problem("this kind of source cannot be read".to_owned())),
+    }
 }
 
-pub async fn read(_: &Client, _: &Source, _: Range<'_>) -> Result<Reading, Problem> {
-    Err(Problem("this kind of source cannot be read".to_owned()))
+pub async fn offer(client: &Client, source: &Source, interval: Interval) -> Result<Offer, Problem> {
+    match source.kind {
+        SourceKind::Prometheus => prometheus::offer(client, interval).await,
+        _ => Err(Problem("this kind of source cannot be read".to_owned())),
+    }
+}
+
+pub async fn finest_step(client: &Client, source: &Source, interval: Interval) -> Result<Option<Duration>, Problem> {
+    match source.kind {
+        SourceKind::Prometheus => prometheus::finest_step(client, &source.kpis, interval).await,
+        _ => Ok(None),
+    }
+}
+
+pub async fn read(client: &Client, source: &Source, range: Range<'_>) -> Result<Reading, Problem> {
+    if source.kpis.is_empty() {
+        return Err(Problem("it has no KPIs: add a query, or take those that it offers".to_owned()));
+    }
+    let Answers { answers, grid, notes } = match source.kind {
+        SourceKind::Prometheus => prometheus::read(client, &source.kpis, range).await?,
+        _ => return Err(Problem("this kind of source cannot be read".to_owned())),
+    };
+    let mut reading = naming::reading(&source.kpis, answers, &grid, range.services)?;
+    reading.notes.splice(..0, notes);
+    Ok(reading)
 }

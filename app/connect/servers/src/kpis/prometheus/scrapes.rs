@@ -1,0 +1,85 @@
+//! Measures how often the series of a selector are scraped, from the timestamps of a few of them.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use shakedown_signals::{Interval, Time, Times};
+
+use super::api::{Api, Failure, Row, if_answered};
+use crate::Problem;
+use crate::kpis::promql::{self, Selector};
+use crate::kpis::resolution::usual_interval;
+use crate::kpis::tokens::{Language, quoted};
+
+/// It holds three samples of the slowest series that a server still takes for a live one.
+const PROBE: Duration = Duration::from_secs(900);
+const LOOKBACK: Duration = Duration::from_secs(300);
+
+/// The shortest and the longest scrape interval among some series.
+#[derive(Clone, Copy)]
+pub struct Scrapes {
+    pub shortest: Duration,
+    pub longest: Duration,
+}
+
+/// `None` where no series has two samples, or the server will not tell.
+pub async fn measure(api: &Api<'_>, selector: &Selector<'_>, range: Interval) -> Result<Option<Scrapes>, Problem> {
+    let intervals = if_answered(intervals(api, selector, range).await)?.unwrap_or_default();
+    let ends = intervals.iter().min().zip(intervals.iter().max());
+    Ok(ends.map(|(&shortest, &longest)| Scrapes { shortest, longest }))
+}
+
+async fn intervals(api: &Api<'_>, selector: &Selector<'_>, range: Interval) -> Result<Vec<Duration>, Failure> {
+    let mut found = intervals_before(api, selector, range.end).await?;
+    if range.duration() > PROBE {
+        found.extend(intervals_before(api, selector, range.start + PROBE).await?);
+    }
+    if found.is_empty() && range.duration() > PROBE * 2 {
+        // The series may have lived only in the middle of the range.
+        let step = LOOKBACK.max(range.duration() / 10_000).as_secs().to_string();
+        let rows = api.range(&format!("count({})", selector.text("")), range.start, range.end, &step).await?;
+        if let Some(last) = rows.first().and_then(|row| row.values.last()) {
+            found = intervals_before(api, selector, last.time()).await?;
+        }
+    }
+    Ok(found)
+}
+
+async fn intervals_before(api: &Api<'_>, selector: &Selector<'_>, at: Time) -> Result<Vec<Duration>, Failure> {
+    let window = promql::written(PROBE);
+    let all = format!("{}[{window}]", selector.text(""));
+    // A selector can match a million series, so the server picks the fullest and the sparsest. Counting drops the
+    // metric's name, which may be all that tells series apart.
+    let pick = if selector.metric.is_empty() {
+        format!("topk(8, topk by (job, __name__) (2, last_over_time({all})))")
+    } else {
+        let counts = format!("count_over_time({all})");
+        format!("topk(1, {counts}) or bottomk(4, topk by (job) (1, {counts})) or bottomk(4, {counts} > 2)")
+    };
+    let picked = api.instant(&pick, Some(at)).await?;
+    if picked.is_empty() {
+        return Ok(Vec::new());
+    }
+    let rows = api.instant(&format!("{}[{window}]", selector.text(&matchers(&picked))), Some(at)).await?;
+    let interval = |row: &Row| usual_interval(&Times::from_unordered(row.values.iter().map(|it| it.time()).collect()));
+    // The distance between just two samples may be an outage.
+    let least = if rows.iter().any(|row| row.values.len() > 2) { 3 } else { 2 };
+    Ok(rows.iter().filter(|row| row.values.len() >= least).filter_map(interval).collect())
+}
+
+/// Matchers that take in all of `rows`, and few others.
+fn matchers(rows: &[Row]) -> String {
+    let names: BTreeSet<&String> = rows.iter().flat_map(|row| row.metric.keys()).collect();
+    let matcher = |name: &String| {
+        let values = rows.iter().map(|row| promql::literal(row.metric.get(name).map_or("", String::as_str)));
+        let any = Vec::from_iter(values.collect::<BTreeSet<_>>()).join("|");
+        format!("{}=~{},", promql::label(name), quoted(&any, Language::PromQl))
+    };
+    names.into_iter().map(matcher).collect()
+}
+
+/// Whether every live series of `selector` has the last sample that is due by `end`.
+pub async fn have_arrived(api: &Api<'_>, selector: &str, scrapes: Scrapes, end: Time) -> Result<bool, Problem> {
+    let rows = if_answered(api.instant(&format!("min(timestamp({selector}))"), None).await)?.unwrap_or_default();
+    Ok(rows.iter().filter_map(|row| row.value).all(|oldest| Time::from_secs_f64(oldest.value) + scrapes.shortest > end))
+}

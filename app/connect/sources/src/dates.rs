@@ -38,7 +38,7 @@ const SCALES: [(&[&str], Scale); 6] = [
     (&["s", "sec", "secs", "second", "seconds"], (1, 9)),
     (&["ms", "millis", "milliseconds"], (1, 6)),
     (&["us", "µs", "micros", "microseconds"], (1, 3)),
-    (&["ns", "nanos", "nanoseconds"], (1, 0)),
+    (&["ns", "nano", "nanos", "nanoseconds"], (1, 0)),
 ];
 pub const MISSING: &str = "the time is missing";
 
@@ -58,10 +58,7 @@ pub fn is_date(cell: &str) -> bool {
 /// Reads the trimmed cells of the column `name`. Dates without a zone are UTC.
 pub fn read_times(name: &str, cells: &[&str], mark: DecimalMark) -> Result<Vec<Time>, BadCell> {
     let Some(&first) = cells.first() else { return Ok(Vec::new()) };
-    let number = |cell: &str, power| match mark {
-        DecimalMark::Comma => scaled_decimal(&plain_digits(cell, mark)?, power),
-        _ => scaled_decimal(cell, power).or_else(|| scaled_decimal(&plain_digits(cell, mark)?, power)),
-    };
+    let number = |cell: &str, power| number(cell, power, mark);
     if stated_scale(name).is_none() && cells.iter().all(|cell| compact(cell).is_some()) {
         read_each(cells, compact)
     } else if let Some(size) = number(first, 0) {
@@ -91,6 +88,14 @@ pub fn read_times(name: &str, cells: &[&str], mark: DecimalMark) -> Result<Vec<T
     }
 }
 
+/// A cell's number times ten to the `power`, without passing through a float.
+pub fn number(cell: &str, power: i32, mark: DecimalMark) -> Option<i64> {
+    match mark {
+        DecimalMark::Comma => scaled_decimal(&plain_digits(cell, mark)?, power),
+        _ => scaled_decimal(cell, power).or_else(|| scaled_decimal(&plain_digits(cell, mark)?, power)),
+    }
+}
+
 /// Reads a column of whole numbers, in the memory that they take.
 pub fn from_integers(name: &str, numbers: Vec<i64>) -> Result<Vec<Time>, BadCell> {
     if numbers.first().is_some_and(|first| compact(&first.to_string()).is_some()) {
@@ -107,7 +112,7 @@ pub fn from_integers(name: &str, numbers: Vec<i64>) -> Result<Vec<Time>, BadCell
 }
 
 /// The unit of the column's numbers: by its name, or by the size of Unix times.
-fn scale(name: &str, first: i64) -> Scale {
+pub fn scale(name: &str, first: i64) -> Scale {
     let by_size = match first.unsigned_abs() {
         ..100_000_000_000 => 9,
         100_000_000_000..100_000_000_000_000 => 6,

@@ -1,5 +1,9 @@
 //! Finds a field or column by any of the names that tools give it.
 
+use shakedown_signals::names;
+
+use crate::dates;
+
 /// Names of the trace's id.
 pub const TRACE: &str = "traceid xb3traceid oteltraceid mdctraceid contexttraceid tr trace";
 /// Names of the service.
@@ -12,6 +16,16 @@ const GENERATED: &str = "bcdfghjklmnpqrstvwxz2456789";
 /// The position among `names` of the first of the `wanted` ones. Only letters and digits count, in either case.
 pub fn position<'a>(wanted: &str, names: impl Iterator<Item = &'a str> + Clone) -> Option<usize> {
     wanted.split(' ').find_map(|wanted| names.clone().position(|name| is_spelling(name, wanted)))
+}
+
+/// Like [`position`], for columns whose names may end in a unit of time, as `start_time_unix_nano` does.
+pub fn timed_position<'a>(wanted: &str, names: impl Iterator<Item = &'a str>) -> Option<usize> {
+    let bare = |name: &str| {
+        let unit = dates::stated_scale(name).map(|(unit, _)| unit);
+        let is_kept = |word: &String| Some(word.as_str()) != unit && !["unix", "utc", "in"].contains(&word.as_str());
+        names::words(name).into_iter().filter(is_kept).collect()
+    };
+    position(wanted, names.map(bare).collect::<Vec<String>>().iter().map(String::as_str))
 }
 
 fn is_spelling(name: &str, wanted: &str) -> bool {

@@ -4,12 +4,16 @@ use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
+use std::time::SystemTime;
+
+use shakedown_signals::Time;
 
 use crate::ReadError;
 use crate::error::Problem;
 
 /// The most bytes that a file may hold, packed or unpacked.
 const LARGEST: u64 = 1 << 30;
+const START: u64 = 1 << 16;
 const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 
 /// The text of a small file such as a definition, which may be gzipped.
@@ -22,6 +26,24 @@ pub(crate) fn read_bytes(path: &Path) -> Result<Vec<u8>, Problem> {
     let size = file.metadata().map_err(unreadable)?.len();
     check_size(size)?;
     unpack(read_past_limit(file, size as usize).map_err(unreadable)?)
+}
+
+/// The start of a file's text, which is enough to tell what kind of file it is.
+pub(crate) fn read_start(path: &Path) -> Option<String> {
+    let (mut start, mut unpacked) = (Vec::new(), Vec::new());
+    File::open(path).ok()?.take(START).read_to_end(&mut start).ok()?;
+    if start.starts_with(&GZIP_MAGIC) {
+        // The start of a packed file is cut short, so the error at its end tells nothing.
+        flate2::read::MultiGzDecoder::new(start.as_slice()).take(START).read_to_end(&mut unpacked).ok();
+        start = unpacked;
+    }
+    Some(into_text(start))
+}
+
+/// When the file was last written.
+pub(crate) fn saved_at(path: &Path) -> Time {
+    let saved = path.metadata().and_then(|file| file.modified()).unwrap_or_else(|_| SystemTime::now());
+    Time::ZERO + saved.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default()
 }
 
 /// What a file with these bytes holds: they themselves, unless they are gzipped.
@@ -41,7 +63,7 @@ fn read_past_limit(reader: impl Read, expected: usize) -> io::Result<Vec<u8>> {
 
 fn check_size(size: u64) -> Result<(), Problem> {
     if size > LARGEST {
-        return Err(Problem::new("it holds more than the limit of 1 GiB: split it, or export fewer KPIs"));
+        return Err(Problem::new("it holds more than the limit of 1 GiB: split it, or export less"));
     }
     Ok(())
 }

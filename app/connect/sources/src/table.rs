@@ -37,7 +37,7 @@ pub struct TableOptions {
 /// A table's content.
 #[derive(Clone, Debug)]
 pub struct Loaded {
-    /// The KPIs that were read.
+    /// The KPIs, logs or spans that were read.
     pub recording: Recording,
     /// What was assumed, reordered or left out, for the user to see.
     pub notes: Vec<String>,

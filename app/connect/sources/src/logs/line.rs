@@ -1,15 +1,17 @@
 //! What one line of a log says of itself, be it JSON, logfmt or plain text.
 
+use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use regex::Regex;
 use serde_json::Value;
-use shakedown_signals::Level;
+use shakedown_signals::{Level, scaled_decimal};
 
+use crate::dates;
 use crate::fields::{self, ServiceField};
 use crate::ids::trace_id;
 
-pub const TIME: &str = "timeunixnano timestamp time ts t datetime date asctime tdate eventtime";
+pub const TIME: &str = "timestamp ts time t datetime date asctime tdate eventtime timemillis";
 pub const LEVEL: &str = "level severity severitytext loglevel levelname lvl l";
 pub const MESSAGE: &str = "message msg body log line content text m mt event";
 /// How many words at the start of plain text may state its level.
@@ -61,7 +63,7 @@ pub struct LogLine {
 impl LogLine {
     /// Reads a line of JSON, logfmt or plain text.
     pub fn parse(line: &str) -> Self {
-        let line = COLOUR.replace_all(line.trim_end(), "");
+        let line = without_colours(line.trim_end());
         match json_fields(&line).or_else(|| logfmt_fields(&line)) {
             Some(fields) => Self::of_fields(fields),
             None => Self { level: level_in(&line), trace: trace_in(&line), message: line.into(), ..Self::default() },
@@ -85,7 +87,8 @@ impl LogLine {
             read(&fields[position].1).inspect(|_| drop(fields.remove(position)))
         }
         let is_id = |text: &str| !text.contains(char::is_whitespace);
-        let time = take(&mut fields, TIME, |time| Some(time.to_owned()));
+        let is_time = |text: &str| scaled_decimal(text, 0).is_some() || dates::is_date(text);
+        let time = take(&mut fields, TIME, |time| is_time(time).then(|| time.to_owned()));
         let level = take(&mut fields, LEVEL, Self::level_named);
         let trace = take(&mut fields, fields::TRACE, |id| is_id(id).then(|| trace_id(id))).flatten();
         let service = ServiceField::find(fields.iter().map(|(name, _)| name.as_str()))
@@ -99,6 +102,10 @@ impl LogLine {
         let service = service.filter(|service| !service.is_empty());
         Self { level, trace: trace.or_else(|| trace_in(&message)), message, service, time }
     }
+}
+
+pub fn without_colours(line: &str) -> Cow<'_, str> {
+    COLOUR.replace_all(line, "")
 }
 
 /// The fields of a JSON object, with dots in the names of nested ones.

@@ -2,7 +2,9 @@
 
 mod answer;
 mod combine;
+mod dashboard;
 mod grid;
+mod influx;
 mod naming;
 mod present;
 mod presets;
@@ -11,10 +13,13 @@ mod promql;
 mod proposals;
 mod replies;
 mod resolution;
+mod scrape;
 mod tokens;
 
 use std::time::Duration;
 
+pub use dashboard::kpis_of_dashboard;
+use influx::Influx;
 use shakedown_access::Client;
 use shakedown_definitions::source::{KpiQuery, Source, SourceKind};
 use shakedown_signals::Interval;
@@ -37,21 +42,24 @@ fn in_query(kpi: &KpiQuery, Problem(cause): Problem) -> Problem {
 pub async fn test(client: &Client, source: &Source) -> Result<String, Problem> {
     match source.kind {
         SourceKind::Prometheus => prometheus::test(client).await,
-        _ => Err(Problem("this kind of source cannot be read".to_owned())),
+        SourceKind::Scrape => scrape::test(client).await,
+        _ => Influx { client, source }.test().await,
     }
 }
 
 pub async fn offer(client: &Client, source: &Source, interval: Interval) -> Result<Offer, Problem> {
     match source.kind {
         SourceKind::Prometheus => prometheus::offer(client, interval).await,
-        _ => Err(Problem("this kind of source cannot be read".to_owned())),
+        SourceKind::Scrape => scrape::offer(client).await,
+        _ => Influx { client, source }.offer(interval).await,
     }
 }
 
 pub async fn finest_step(client: &Client, source: &Source, interval: Interval) -> Result<Option<Duration>, Problem> {
     match source.kind {
         SourceKind::Prometheus => prometheus::finest_step(client, &source.kpis, interval).await,
-        _ => Ok(None),
+        SourceKind::Scrape => Ok(None),
+        _ => Influx { client, source }.finest_step(interval).await,
     }
 }
 
@@ -61,7 +69,8 @@ pub async fn read(client: &Client, source: &Source, range: Range<'_>) -> Result<
     }
     let Answers { answers, grid, notes } = match source.kind {
         SourceKind::Prometheus => prometheus::read(client, &source.kpis, range).await?,
-        _ => return Err(Problem("this kind of source cannot be read".to_owned())),
+        SourceKind::Scrape => scrape::read(client, &source.kpis, range).await?,
+        _ => Influx { client, source }.read(range).await?,
     };
     let mut reading = naming::reading(&source.kpis, answers, &grid, range.services)?;
     reading.notes.splice(..0, notes);

@@ -10,6 +10,7 @@ mod records;
 use std::collections::BTreeSet;
 use std::time::Duration;
 
+pub use kpis::kpis_of_dashboard;
 use shakedown_access::{AccessError, Client};
 use shakedown_definitions::KpiSetting;
 use shakedown_definitions::source::{KpiQuery, ServiceMap, Source};

@@ -20,23 +20,40 @@ pub fn padded(found: Found) -> (Times, Vec<f64>) {
 pub fn combined(members: Vec<Found>, way: Combine, grid: &Grid) -> (Times, Vec<f64>) {
     let shared = members.first().map(|first| &first.times).filter(|times| members.iter().all(|it| it.times == **times));
     let (is_shared, times) = (shared.is_some(), shared.unwrap_or(&grid.times).clone());
-    let (mut totals, mut counts) = (vec![f64::NAN; times.len()], vec![0_u32; times.len()]);
+    let mut totals = vec![Total::default(); times.len()];
     for member in members {
         let (skipped, values) = if is_shared { (member.skipped, member.values) } else { held(member, grid) };
-        for (at, value) in (skipped..).zip(values).filter(|(_, value)| !value.is_nan()) {
-            totals[at] = match way {
-                _ if counts[at] == 0 => value,
-                Combine::Sum | Combine::Mean => totals[at] + value,
-                Combine::Max => totals[at].max(value),
-                Combine::Min => totals[at].min(value),
-            };
-            counts[at] += 1;
+        totals[skipped..].iter_mut().zip(values).for_each(|(total, value)| total.add(value, way));
+    }
+    (times, totals.iter().map(|total| total.value(way)).collect())
+}
+
+/// The values of one moment so far.
+#[derive(Clone, Copy, Default)]
+pub struct Total {
+    value: f64,
+    count: u32,
+}
+
+impl Total {
+    pub fn add(&mut self, value: f64, way: Combine) {
+        self.value = match way {
+            _ if value.is_nan() => return,
+            _ if self.count == 0 => value,
+            Combine::Sum | Combine::Mean => self.value + value,
+            Combine::Max => self.value.max(value),
+            Combine::Min => self.value.min(value),
+        };
+        self.count += 1;
+    }
+
+    pub fn value(self, way: Combine) -> f64 {
+        match way {
+            _ if self.count == 0 => f64::NAN,
+            Combine::Mean => self.value / f64::from(self.count),
+            _ => self.value,
         }
     }
-    if way == Combine::Mean {
-        totals.iter_mut().zip(counts).for_each(|(total, count)| *total /= f64::from(count));
-    }
-    (times, totals)
 }
 
 /// Pods report at moments of their own, so each one's latest value is taken at the moments of `grid`.

@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
-use api::{Api, Failure, REQUESTS_AT_ONCE, if_answered};
+use api::{Api, REQUESTS_AT_ONCE};
 use futures_util::{StreamExt, TryStreamExt, stream};
 use scrapes::Scrapes;
 use serde::Deserialize;
@@ -20,6 +20,7 @@ use super::answer::{Answer, Budget};
 use super::grid::Grid;
 use super::present::Clock;
 use super::presets::{self, Metrics};
+use super::replies::{Failure, if_answered};
 use super::{Answers, in_query, promql, resolution};
 use crate::{Offer, Problem, Range};
 

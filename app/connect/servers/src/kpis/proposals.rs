@@ -77,9 +77,8 @@ pub fn service_label(labels: &BTreeSet<String>) -> Option<&'static str> {
 }
 
 /// Amounts add up over pods; times and shares do not.
-pub fn way_to_combine(name: &str) -> Combine {
-    let is_level =
-        matches!(Unit::from_name(name), Some(Unit::Seconds | Unit::Milliseconds | Unit::Share | Unit::Percent));
+pub fn way_to_combine(name: &str, unit: Option<Unit>) -> Combine {
+    let is_level = matches!(unit, Some(Unit::Seconds | Unit::Milliseconds | Unit::Share | Unit::Percent));
     let is_latency = KpiRules::default().meanings(&[name])[0].role == Role::Latency;
     if is_level || is_latency { Combine::Mean } else { Combine::Sum }
 }
@@ -128,7 +127,7 @@ impl Proposal<'_> {
                 ("_rate", total(self.metric), Some(if is_cpu { Unit::Cores } else { Unit::PerSecond }), Combine::Sum)
             }
             Shape::Gauge => {
-                let combine = way_to_combine(self.stem);
+                let combine = way_to_combine(self.stem, unit);
                 let function = if combine == Combine::Sum { "sum" } else { "avg" };
                 ("", format!("{function} by ({by}) ({})", self.selector()), unit, combine)
             }

@@ -100,6 +100,17 @@ pub fn closed_length(text: &str, quote: char) -> usize {
     text.len()
 }
 
+/// The tokens that are in no round brackets, with the outermost brackets themselves, up to one that closes nothing.
+pub fn outermost<'a>(all: &[Token<'a>]) -> Vec<Token<'a>> {
+    let (mut outer, mut depth) = (Vec::new(), 0_usize);
+    for token in all {
+        let Some(within) = depth.checked_sub(token.is(")").into()) else { break };
+        outer.extend((within == 0).then_some(token));
+        depth = within + usize::from(token.is("("));
+    }
+    outer
+}
+
 /// `text` as it is written between two of `quote`.
 pub fn escaped(text: &str, quote: char, language: Language) -> String {
     let text = text.replace('\\', r"\\").replace(quote, &format!("\\{quote}")).replace('\n', r"\n");

@@ -6,14 +6,15 @@ use std::sync::{Mutex, PoisonError};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, de};
-use shakedown_access::{AccessError, Body, Client, Request};
+use shakedown_access::{Body, Client, Request};
 use shakedown_signals::{Time, text};
 use tokio::sync::Semaphore;
 
 use crate::Problem;
 use crate::kpis::answer::Labels;
 use crate::kpis::present::Clock;
-use crate::kpis::{promql, replies};
+use crate::kpis::promql;
+use crate::kpis::replies::{self, Failure};
 
 /// The server also serves a team's dashboards and alerts.
 pub const REQUESTS_AT_ONCE: usize = 4;
@@ -28,47 +29,6 @@ const TOO_LARGE: [&str; 7] = [
     "maxSamplesPer",
     "too many points",
 ];
-
-/// Why a request gave no data.
-pub enum Failure {
-    /// The server would not evaluate it.
-    Rejected(Problem),
-    /// It would for a shorter range.
-    TooLarge(Problem),
-    /// It answered for other moments than those asked for.
-    OffGrid,
-    Other(Problem),
-}
-
-impl From<Problem> for Failure {
-    fn from(problem: Problem) -> Self {
-        Self::Other(problem)
-    }
-}
-
-impl From<AccessError> for Failure {
-    fn from(error: AccessError) -> Self {
-        Self::Other(replies::unanswered(error))
-    }
-}
-
-impl From<Failure> for Problem {
-    fn from(failure: Failure) -> Self {
-        match failure {
-            Failure::Rejected(problem) | Failure::TooLarge(problem) | Failure::Other(problem) => problem,
-            Failure::OffGrid => Self("it answered for other moments than it was asked for: try another step".into()),
-        }
-    }
-}
-
-/// For requests that only add to a reading: `None` if the server would not answer this one.
-pub fn if_answered<T>(result: Result<T, Failure>) -> Result<Option<T>, Problem> {
-    match result {
-        Ok(value) => Ok(Some(value)),
-        Err(Failure::Other(problem)) => Err(problem),
-        Err(_) => Ok(None),
-    }
-}
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]

@@ -5,11 +5,12 @@ use std::ops::Range;
 use futures_util::{StreamExt, stream};
 use shakedown_signals::duration;
 
-use super::api::{Api, Failure, REQUESTS_AT_ONCE, Row};
+use super::api::{Api, REQUESTS_AT_ONCE, Row};
 use crate::Problem;
 use crate::kpis::answer::{Budget, Found, Gatherer, Labels};
 use crate::kpis::grid::Grid;
 use crate::kpis::promql;
+use crate::kpis::replies::Failure;
 
 /// Prometheus refuses more than 11,000 points.
 const MOST_POINTS: usize = 10_000;

@@ -5,9 +5,10 @@ use std::time::Duration;
 
 use shakedown_signals::{Interval, Time, Times};
 
-use super::api::{Api, Failure, Row, if_answered};
+use super::api::{Api, Row};
 use crate::Problem;
 use crate::kpis::promql::{self, Selector};
+use crate::kpis::replies::{Failure, if_answered};
 use crate::kpis::resolution::usual_interval;
 use crate::kpis::tokens::{Language, quoted};
 

@@ -7,13 +7,11 @@ use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::json;
 use shakedown_workbench::definitions::{Experiment, FaultKind, RunKey};
 use shakedown_workbench::signals::{duration, text};
-use shakedown_workbench::{
-    Cancel, Change, Demo, Error, Findings, Launch, Progress, Tone, parse_faults, read_experiment,
-};
+use shakedown_workbench::{Change, Demo, Error, Findings, Launch, Progress, Tone, parse_faults, read_experiment};
 
 use crate::arguments::{ProjectArgument, assignment};
-use crate::findings;
 use crate::output::{Output, printable, table};
+use crate::{findings, signal};
 
 #[derive(Args)]
 pub struct DemoArguments {
@@ -105,10 +103,7 @@ fn carry_out(
     let launch = Launch::check(experiment)?;
     let project = project.open()?;
     let id = project.as_ref().map(|project| launch.place_in(project)).transpose()?;
-    let cancel = Cancel::default();
-    let on_signal = cancel.clone();
-    ctrlc::set_handler(move || on_signal.request())
-        .map_err(|error| Error::Refused(format!("could not watch for Ctrl-C: {error}")))?;
+    let cancel = signal::cancel()?;
     let style = ProgressStyle::with_template("{bar:30} {pos} of {len} runs, {eta} left  {wide_msg}");
     let bar =
         ProgressBar::new(launch.plan.len() as u64).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));

@@ -16,6 +16,8 @@ mod findings;
 mod learn;
 mod output;
 mod serve;
+mod shop;
+mod signal;
 mod verify;
 
 use std::ffi::OsString;
@@ -61,6 +63,8 @@ enum Command {
     Tighten(learn::TightenArguments),
     /// Answer the /monitor requests of Chaos Toolkit probes
     Serve(serve::Arguments),
+    /// Run the demo shop, a simulation, on the real clock: with HTTP, /metrics, logs and spans
+    Shop(shop::Arguments),
     /// Open a project, an experiment or a data file in the window
     Open {
         /// The file to open
@@ -92,6 +96,7 @@ pub fn run(words: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> Outc
         Some(Command::Suggest(arguments)) => arguments.run(output),
         Some(Command::Tighten(arguments)) => arguments.run(output),
         Some(Command::Serve(arguments)) => arguments.run(),
+        Some(Command::Shop(arguments)) => arguments.run(output),
     };
     Outcome::Exit(match result {
         Ok(Tone::Good) => 0,

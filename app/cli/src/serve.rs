@@ -7,7 +7,6 @@ use std::time::Duration;
 
 use axum::body::Bytes;
 use axum::extract::{DefaultBodyLimit, FromRequest, Multipart, Request, State};
-use axum::http::uri::Authority;
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::routing::post;
@@ -17,7 +16,7 @@ use serde::Deserialize;
 use serde_json::json;
 use shakedown_workbench::hypothesis::Options;
 use shakedown_workbench::monitor::{Monitor, Reply};
-use shakedown_workbench::{Error, Tone};
+use shakedown_workbench::{Error, Tone, refuse_web_pages};
 use tokio::sync::Semaphore;
 
 /// The largest request, with its upload.
@@ -100,17 +99,7 @@ async fn monitor_request(State(server): State<Arc<Server>>, request: Request) ->
 /// Turns away web pages, and what is announced as too large.
 fn admit(headers: &HeaderMap, is_on_loopback: bool) -> Result<(), Refusal> {
     let text = |name| headers.get(name).and_then(|value| value.to_str().ok());
-    // Browsers add these to every POST, and a page cannot take them off.
-    if headers.contains_key(header::ORIGIN) || headers.contains_key("sec-fetch-site") {
-        return Err(Refusal(StatusCode::FORBIDDEN, "requests from web pages are refused".to_owned()));
-    }
-    // A page can also make its own host name resolve to this machine.
-    let is_local = |host: Authority| {
-        host.host().eq_ignore_ascii_case("localhost") || host.host().trim_matches(['[', ']']).parse::<IpAddr>().is_ok()
-    };
-    if is_on_loopback && !text(header::HOST).and_then(|host| host.parse().ok()).is_some_and(is_local) {
-        return Err(Refusal(StatusCode::FORBIDDEN, "call this server as localhost or by its address".to_owned()));
-    }
+    refuse_web_pages(headers, is_on_loopback).map_err(|cause| Refusal(StatusCode::FORBIDDEN, cause.to_owned()))?;
     if text(header::CONTENT_LENGTH).and_then(|length| length.parse::<u64>().ok()) > Some(MAX_REQUEST as u64) {
         return Err(Refusal(
             StatusCode::PAYLOAD_TOO_LARGE,

@@ -44,6 +44,19 @@ impl Failure {
 
 pub type Outcome = Result<(), Failure>;
 
+/// Every status that [`status`] gives.
+pub const STATUSES: [u16; 4] = [200, 500, 503, 504];
+
+/// The HTTP status that a caller sees.
+pub fn status(outcome: Outcome) -> u16 {
+    match outcome {
+        Ok(()) => 200,
+        Err(Failure::Internal) => 500,
+        Err(Failure::Unreachable | Failure::Overloaded | Failure::Reset) => 503,
+        Err(Failure::Timeout) => 504,
+    }
+}
+
 /// What travels with a call.
 #[derive(Clone, Copy)]
 pub struct Request {
@@ -101,7 +114,7 @@ fn deliver(system: &Rc<System>, service: Service, request: Request) -> Pin<Box<d
             serve(system, service, instance, Request { deadline, ..request }).await
         }
         .await;
-        system.telemetry.borrow_mut().count_call(service, system.clock.now() - sent, outcome.is_ok());
+        system.telemetry.borrow_mut().count_call(service, request.operation, system.clock.now() - sent, outcome);
         outcome
     })
 }

@@ -4,7 +4,8 @@
 //! and spans are what those requests leave behind: no curve is drawn, and a [`Change`] only edits the shop's
 //! configuration. On tokio's paused clock a run takes a fraction of a second and repeats exactly.
 //!
-//! [`Shop`] plugs into the runner like any target, and [`demo_experiment`] writes an experiment for it.
+//! [`Shop`] plugs into the runner like any target, and [`demo_experiment`] writes an experiment for it. [`ServedShop`]
+//! runs the same code on the real clock, behind HTTP.
 //!
 //! ```
 //! use shakedown_definitions::{FaultKind, rig::Simulation};
@@ -20,6 +21,8 @@ mod change;
 mod config;
 mod demo;
 mod instance;
+mod live;
+mod meters;
 mod routes;
 mod system;
 mod target;
@@ -28,4 +31,5 @@ mod traffic;
 
 pub use change::Change;
 pub use demo::demo_experiment;
+pub use live::{ServedShop, ShopOptions, refuse_web_pages};
 pub use target::Shop;

@@ -12,7 +12,7 @@ const DEAD_ADDRESS: f64 = 400.0;
 /// Milliseconds of processor time that signing a new token takes.
 const SIGNING: f64 = 12.0;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Operation {
     Browse,
     AddToCart,
@@ -40,6 +40,37 @@ impl Operation {
             Self::Write => "write",
             Self::RenewSession => "renew_session",
         }
+    }
+
+    /// Its HTTP method and path.
+    pub fn route(self) -> (&'static str, &'static str) {
+        match self {
+            Self::Browse => ("GET", "/products"),
+            Self::AddToCart => ("POST", "/cart/items"),
+            Self::PlaceOrder => ("POST", "/orders"),
+            Self::ReadCart => ("GET", "/cart/items"),
+            Self::Charge => ("POST", "/charges"),
+            Self::Ship => ("POST", "/shipments"),
+            Self::Get => ("GET", "/entries"),
+            Self::Query => ("GET", "/rows"),
+            Self::Write => ("POST", "/rows"),
+            Self::RenewSession => ("POST", "/sessions"),
+        }
+    }
+}
+
+/// What `service` is asked to do.
+pub fn served_by(service: Service) -> &'static [Operation] {
+    use {Operation::*, Service::*};
+    match service {
+        Gateway => &[Browse, AddToCart, PlaceOrder],
+        Catalogue => &[Browse],
+        Cart => &[AddToCart, ReadCart],
+        Checkout => &[PlaceOrder],
+        Payment | Backup => &[Charge],
+        Shipping => &[Ship],
+        Cache => &[Get],
+        Database => &[Query, Write, RenewSession],
     }
 }
 

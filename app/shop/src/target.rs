@@ -62,11 +62,11 @@ impl Simulation for Shop {
     }
 }
 
-fn refusal(error: impl ToString) -> TargetError {
+pub fn refusal(error: impl ToString) -> TargetError {
     TargetError(error.to_string())
 }
 
-fn config_of(step: Option<&Deploy>) -> Result<Config, TargetError> {
+pub fn config_of(step: Option<&Deploy>) -> Result<Config, TargetError> {
     let Some(Deploy::Shop { change, size }) = step else { return Ok(Config::default()) };
     if !(0.0..=Change::LARGEST).contains(size) {
         return Err(TargetError(format!("size must be from 0 to {}, not {size}", number(Change::LARGEST))));
@@ -74,7 +74,7 @@ fn config_of(step: Option<&Deploy>) -> Result<Config, TargetError> {
     Ok(change.parse::<Change>().map_err(refusal)?.applied(*size))
 }
 
-fn service_of(fault: &Fault) -> Result<Service, TargetError> {
+pub fn service_of(fault: &Fault) -> Result<Service, TargetError> {
     let service = Service::named(&fault.service).map_err(refusal)?;
     let instances = Config::default().budgets[service].instances;
     if fault.kind == FaultKind::Kill && fault.strength() > instances as f64 {

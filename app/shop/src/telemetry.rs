@@ -7,7 +7,10 @@ use rand_pcg::Pcg64Mcg;
 use shakedown_signals::stats::quantile_of_sorted;
 use shakedown_signals::{Interval, Level, LogRecord, Recording, Series, SeriesError, Span, Time, Times, Unit};
 
+use crate::call::Outcome;
 use crate::config::{PerService, Service};
+use crate::meters::Meters;
+use crate::routes::Operation;
 
 /// The share of requests that leave spans and routine log lines. Warnings and errors are always logged.
 const TRACED: f64 = 0.1;
@@ -49,6 +52,8 @@ pub struct Telemetry {
     rows: PerService<Vec<[f64; METRICS.len()]>>,
     /// Holds the logs and spans.
     written: Recording,
+    /// On the real clock these stand in for `times` and `rows`, which would grow without end.
+    pub meters: Option<Meters>,
 }
 
 impl Telemetry {
@@ -60,6 +65,7 @@ impl Telemetry {
             times: Vec::new(),
             rows: PerService::default(),
             written: Recording::default(),
+            meters: None,
         }
     }
 
@@ -86,9 +92,17 @@ impl Telemetry {
         logs.records.push(LogRecord { time, service, level, trace, message });
     }
 
-    pub fn count_call(&mut self, service: Service, latency: f64, served: bool) {
+    /// Hands over the logs and spans so far, and forgets them.
+    pub fn take_written(&mut self) -> Recording {
+        mem::take(&mut self.written)
+    }
+
+    pub fn count_call(&mut self, service: Service, operation: Operation, latency: f64, outcome: Outcome) {
+        if let Some(meters) = &mut self.meters {
+            return meters.count_call(service, operation, latency / 1e3, outcome);
+        }
         self.tallies[service].latencies.push(latency);
-        self.tallies[service].served += u32::from(served);
+        self.tallies[service].served += u32::from(outcome.is_ok());
     }
 
     pub fn count_work(&mut self, service: Service, work: f64) {
@@ -101,18 +115,22 @@ impl Telemetry {
 
     /// Starts the sample of the second that ends at `time`.
     pub fn begin_sample(&mut self, time: Time) {
-        self.times.push(time);
+        self.times.extend(self.meters.is_none().then_some(time));
     }
 
     /// Closes a service's second, in which other processes took `cores_taken` of its `cores`.
     pub fn sample(&mut self, service: Service, cores_taken: f64, cores: f64, memory: f64) {
         let Tally { mut latencies, served, work, waiting } = mem::take(&mut self.tallies[service]);
+        // By Little's law, the seconds waited in a second are the mean length of the queue.
+        let (cpu, queue) = ((work / 1e3 + cores_taken).min(cores), waiting / 1e3);
+        if let Some(meters) = &mut self.meters {
+            return meters.close_second(service, cpu, memory, queue);
+        }
         latencies.sort_unstable_by(f64::total_cmp);
         let [p50, p95, p99] = [0.5, 0.95, 0.99].map(|q| quantile_of_sorted(&latencies, q));
         let (calls, served) = (latencies.len() as f64, f64::from(served));
         let errors = (calls - served) / calls.max(1.0);
-        // By Little's law, the seconds waited in a second are the mean length of the queue.
-        let row = [p50, p95, p99, errors, served, (work / 1e3 + cores_taken).min(cores), memory, waiting / 1e3];
+        let row = [p50, p95, p99, errors, served, cpu, memory, queue];
         // Like real monitoring it reports a few digits, and never a negative zero.
         self.rows[service].push(row.map(|value| (value * 1e4).round() / 1e4 + 0.0));
     }

@@ -19,6 +19,8 @@ pub async fn send(system: Rc<System>, rate: f64, seed: u64) {
     let mut arrival = system.clock.now();
     loop {
         arrival += 1e3 * random.sample::<f64, _>(Exp1) / rate;
+        // On the real clock, a process that was suspended must not meet all the customers that it missed.
+        arrival = arrival.max(system.clock.now() - 1e3);
         system.clock.sleep_until(arrival).await;
         let request = Request::new(&system, MIX[random.random_range(0..MIX.len())]);
         let system = system.clone();

@@ -46,7 +46,7 @@ pub use shakedown_change as change;
 pub use shakedown_definitions as definitions;
 pub use shakedown_experiment::Cancel;
 pub use shakedown_hypothesis as hypothesis;
-pub use shakedown_shop::Change;
+pub use shakedown_shop::{Change, ServedShop, ShopOptions, refuse_web_pages};
 pub use shakedown_signals as signals;
 pub use shakedown_sources::{Loaded, TableOptions, spreadsheet_text};
 pub use shakedown_store as store;

@@ -4,10 +4,11 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::Args;
-use shakedown_workbench::hypothesis::{Options, Sampling};
+use shakedown_workbench::definitions::About;
+use shakedown_workbench::hypothesis::Options;
 use shakedown_workbench::signals::{Interval, Unit, duration};
 use shakedown_workbench::store::Project;
-use shakedown_workbench::{Annotations, DataOptions, Error, TableOptions};
+use shakedown_workbench::{Annotations, DataOptions, Error, TableOptions, sampling};
 
 #[derive(Args)]
 #[command(next_help_heading = "Reading tables")]
@@ -33,6 +34,9 @@ pub struct DataArguments {
     /// When a fault held, in Unix seconds or RFC 3339
     #[arg(long, value_name = "START..END", value_parser = interval, allow_hyphen_values = true)]
     fault: Option<Interval>,
+    /// When all was well, which is what normal(KPI) looks at; otherwise the time before the fault
+    #[arg(long, value_name = "START..END", value_parser = interval, allow_hyphen_values = true)]
+    normal: Option<Interval>,
     /// What a KPI is measured in: ms, s, %, share, /s, B, MiB or cores
     #[arg(long, value_name = "KPI=UNIT", value_parser = unit)]
     unit: Vec<(String, Unit)>,
@@ -45,17 +49,16 @@ impl DataArguments {
     pub fn options(&self) -> DataOptions {
         DataOptions {
             table: self.table.options(),
-            annotations: Annotations { fault: self.fault, units: self.unit.clone() },
+            annotations: Annotations { fault: self.fault, normal: self.normal, units: self.unit.clone() },
         }
     }
 
+    pub fn about(&self) -> About {
+        About { step: self.table.step, is_logged_on_change: self.on_change, ..About::default() }
+    }
+
     pub fn monitor_options(&self, is_strict: bool) -> Options {
-        let sampling = if self.on_change {
-            Sampling::OnChange
-        } else {
-            self.table.step.map_or(Sampling::Measured, Sampling::Every)
-        };
-        Options { sampling, is_strict, is_unfinished: false }
+        Options { sampling: sampling(&self.about()), is_strict, is_unfinished: false }
     }
 }
 

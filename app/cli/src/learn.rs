@@ -40,7 +40,7 @@ impl SuggestArguments {
     pub fn run(self, output: Output) -> Result<Tone, Error> {
         let mut baseline = self.runs.read()?;
         baseline.rules = self.rules.apply(baseline.rules);
-        let hypotheses = baseline.suggest();
+        let hypotheses = baseline.suggest()?;
         let tables = Hypothesis::to_toml(&hypotheses)?;
         output.print(&json!({ "hypotheses": hypotheses }), || {
             let heading = match hypotheses.len() {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{ArgMatches, Args, Command, FromArgMatches};
 use shakedown_workbench::definitions::Hypothesis;
 use shakedown_workbench::signals::text;
-use shakedown_workbench::{Error, Judgement, Tone, Wanted, file_name, keep_recording, verify_file};
+use shakedown_workbench::{Error, Judgement, Tone, Wanted, file_name, verify_file};
 
 use crate::arguments::{DataArguments, ProjectArgument};
 use crate::output::Output;
@@ -78,7 +78,7 @@ impl Arguments {
             verify_file(&self.data, &self.reading.options(), &self.hypotheses.0, &options, is_kept)?;
         if let Some(project) = self.project.open()? {
             let hypotheses: Vec<_> = report.hypotheses.iter().map(|it| Hypothesis::new(&it.name, &it.claim)).collect();
-            keep_recording(&project, &file_name(&self.data), &recording, &hypotheses, None)?;
+            project.add_recording(&file_name(&self.data), &recording, &self.reading.about(), &hypotheses)?;
         }
         output.print(&report, || {
             let notes = report.notes.iter().map(|note| format!("Note: {note}"));

@@ -88,7 +88,7 @@ impl Experiment {
 
     /// Which KPIs decide, and which way is worse.
     pub fn kpi_rules(&self) -> KpiRules {
-        KpiRules { edge: self.edge.clone(), settings: self.kpis.clone() }
+        KpiRules { edge: self.edge.clone(), settings: self.kpis.clone(), missing_runs: 0 }
     }
 
     /// Whether runs made for `other` serve this experiment too: the two differ at most in how they are judged.

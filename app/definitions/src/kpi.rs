@@ -91,6 +91,9 @@ pub struct KpiRules {
     pub edge: Option<String>,
     /// Corrections, of which the last for a KPI counts.
     pub settings: Vec<KpiSetting>,
+    /// How many runs an exported experiment lacked. With any, the verdict cannot be "no regression".
+    #[serde(default)]
+    pub missing_runs: usize,
 }
 
 /// How one KPI is judged.
@@ -233,7 +236,7 @@ mod tests {
     fn what_users_feel_at_the_edge_decides() {
         let kpis = ["web_latency", "web_cpu", "webhook_latency"];
         assert_eq!(deciding(&KpiRules::default(), &kpis), [true, false, true]);
-        let mut rules = KpiRules { edge: Some("Web".into()), settings: vec![] };
+        let mut rules = KpiRules { edge: Some("Web".into()), ..KpiRules::default() };
         assert_eq!(deciding(&rules, &kpis), [true, false, false]);
         rules.set(KpiSetting { name: "WEB_CPU".into(), decides: Some(true), ..KpiSetting::default() });
         assert_eq!(deciding(&rules, &kpis), [true, true, false]);

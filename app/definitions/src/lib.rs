@@ -15,6 +15,7 @@
 //! # Ok::<(), shakedown_definitions::DefinitionError>(())
 //! ```
 
+mod about;
 mod experiment;
 mod fault;
 mod kpi;
@@ -24,6 +25,7 @@ pub mod source;
 mod toml_form;
 mod validate;
 
+pub use about::About;
 pub use experiment::{Deploy, Experiment, Hypothesis, Schedule, Target, Version, Workload};
 pub use fault::{Fault, FaultKind};
 pub use kpi::{Direction, KpiMeaning, KpiRules, KpiSetting, Role};

@@ -2,6 +2,7 @@
 
 mod access;
 mod check;
+mod edit;
 mod query;
 mod services;
 

@@ -43,6 +43,11 @@ impl Telemetry {
         Ok(telemetry)
     }
 
+    /// Whether `text` is meant as sources, be they right or wrong, and not as an experiment.
+    pub fn is_meant_by(text: &str) -> bool {
+        text.parse::<toml::Table>().is_ok_and(|table| table.contains_key("source") && !table.contains_key("target"))
+    }
+
     /// The sources as TOML that [`Telemetry::from_toml`] reads back.
     pub fn to_toml(&self) -> Result<String, DefinitionError> {
         write(self)
@@ -61,6 +66,7 @@ impl Hypothesis {
 #[serde(deny_unknown_fields)]
 struct RulesForm {
     edge: Option<String>,
+    missing_runs: Option<usize>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     kpi: Vec<KpiSetting>,
 }
@@ -68,13 +74,17 @@ struct RulesForm {
 impl KpiRules {
     /// Reads `edge` and `[[kpi]]` tables, which are written as in an experiment.
     pub fn from_toml(text: &str) -> Result<Self, DefinitionError> {
-        let RulesForm { edge, kpi } = read(text, &[]).map_err(|problem| with_line(text, problem))?;
-        Ok(Self { edge, settings: kpi })
+        let RulesForm { edge, missing_runs, kpi } = read(text, &[]).map_err(|problem| with_line(text, problem))?;
+        Ok(Self { edge, settings: kpi, missing_runs: missing_runs.unwrap_or(0) })
     }
 
     /// The rules as TOML that [`KpiRules::from_toml`] reads back.
     pub fn to_toml(&self) -> Result<String, DefinitionError> {
-        write(&RulesForm { edge: self.edge.clone(), kpi: self.settings.clone() })
+        write(&RulesForm {
+            edge: self.edge.clone(),
+            missing_runs: Some(self.missing_runs).filter(|&count| count > 0),
+            kpi: self.settings.clone(),
+        })
     }
 }
 

@@ -1,6 +1,7 @@
 //! Draws plot descriptions: stacks of charts and lanes that share a time axis and a cursor.
 
 mod chart;
+mod events;
 mod lane;
 mod timeline;
 
@@ -11,7 +12,7 @@ use lucide_icons::Icon;
 use shakedown_workbench::plot::{Span, TimeAxis, clock_label, time_ticks};
 pub use timeline::TimelinePlot;
 
-use crate::theme::{self, Palette};
+use crate::theme::Palette;
 use crate::widgets::icon_button;
 
 /// The room left of the plots, for the values of their axes.
@@ -100,7 +101,8 @@ impl View {
         let stack = Stack { axis, span, across, ticks, cursor, palette: Palette::of(ui) };
         let drawn = ui.vertical(|ui| {
             ui.spacing_mut().item_spacing.y = 0.0;
-            stack.faults_ui(ui);
+            stack.bands_ui(ui);
+            stack.marks_ui(ui);
             rows(ui, &stack);
             stack.axis_ui(ui);
         });
@@ -149,22 +151,6 @@ impl Stack<'_> {
     fn cursor_line(&self, painter: &Painter, rect: Rect) {
         if let Some(cursor) = self.cursor {
             painter.vline(self.x(cursor), rect.y_range(), Stroke::new(1.0, self.palette.secondary));
-        }
-    }
-
-    fn faults_ui(&self, ui: &mut Ui) {
-        if self.axis.bands.is_empty() {
-            return;
-        }
-        let (row, colour) = (self.row(ui, LINE), self.palette.fault);
-        for (name, span) in self.axis.bands.iter().filter(|(_, span)| self.range(*span).span() > 0.0) {
-            let band = Rect::from_x_y_ranges(self.range(*span), row.y_range());
-            let painter = ui.painter_at(row);
-            painter.hline(band.x_range(), band.bottom() - 2.0, (2.0, colour));
-            let name = painter.layout_no_wrap(name.clone(), small(), colour);
-            let at = pos2(band.left().min(row.right() - name.size().x - 16.0).max(row.left()), row.top());
-            painter.text(at + vec2(0.0, 1.0), Align2::LEFT_TOP, Icon::Zap.unicode(), theme::icons(12.0), colour);
-            painter.galley(at + vec2(16.0, 0.0), name, colour);
         }
     }
 

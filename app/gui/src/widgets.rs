@@ -6,7 +6,7 @@ mod table;
 mod verdict;
 
 use egui::{Align, Button, ComboBox, Frame, Label, Layout, Response, RichText, Role, Sense, Ui, UiBuilder, WidgetInfo};
-pub use field::{duration_field, number_field, text_field, whole_field};
+pub use field::{duration_field, number_field, secret_field, text_field, whole_field};
 use lucide_icons::Icon;
 pub use search::{matches, search_ui};
 use shakedown_workbench::signals::text;
@@ -88,6 +88,36 @@ pub fn bar(ui: &mut Ui, left: impl FnOnce(&mut Ui), right: impl FnOnce(&mut Ui))
             ui.with_layout(Layout::left_to_right(Align::Center), left);
         });
     });
+}
+
+/// Draws `content`, but pale and under a notice once it has been behind its input for long enough to be believed.
+pub fn unless_stale<R>(ui: &mut Ui, name: &str, is_behind: bool, content: impl FnOnce(&mut Ui) -> R) -> R {
+    let (id, now) = (ui.make_persistent_id(name), ui.input(|input| input.time));
+    let since = is_behind.then(|| ui.data(|data| data.get_temp::<Option<f64>>(id)).flatten().unwrap_or(now));
+    ui.data_mut(|data| data.insert_temp(id, since));
+    let is_stale = since.is_some_and(|since| now - since > 0.1);
+    if is_behind && !is_stale {
+        ui.request_repaint_after_secs(0.11);
+    }
+    let drawn = ui.vertical(|ui| {
+        ui.multiply_opacity(if is_stale { 0.2 } else { 1.0 });
+        content(ui)
+    });
+    if is_stale {
+        let at = drawn.response.rect.center_top() + egui::vec2(0.0, 6.0);
+        ui.painter().text(at, egui::Align2::CENTER_TOP, "Working…", theme::semibold(14.0), Palette::of(ui).text);
+    }
+    drawn.inner
+}
+
+/// A control under its name.
+pub fn labelled<R>(ui: &mut Ui, name: &str, control: impl FnOnce(&mut Ui) -> R) -> R {
+    let both = ui.vertical(|ui| {
+        ui.spacing_mut().item_spacing.y = 2.0;
+        ui.label(caption(name));
+        control(ui)
+    });
+    both.inner
 }
 
 /// A box that groups what belongs together.

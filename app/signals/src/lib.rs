@@ -1,7 +1,7 @@
 //! The data that every analysis takes: time, KPI series, logs, spans and the [`Recording`] that holds them.
 //!
 //! Time is real: a series has timestamps and gaps, and nothing counts rows. This crate also spells numbers and
-//! durations, so that the window, the command line and the verdicts agree. It reads no file and no clock.
+//! durations, so that the window, the command line and the verdicts agree. It reads no file.
 //!
 //! ```
 //! use shakedown_signals::{Recording, Series, Time, Times};

@@ -53,6 +53,12 @@ fn hint<'a>(lower: &str, known: impl Iterator<Item = &'a str> + Clone) -> String
     }
 }
 
+/// `wish`, or else the first of `wish` with `joint` and 2, 3… after it that is not taken.
+pub fn free(wish: &str, joint: &str, is_taken: impl Fn(&str) -> bool) -> String {
+    let mut names = (1..).map(|number| if number == 1 { wish.to_owned() } else { format!("{wish}{joint}{number}") });
+    names.find(|name| !is_taken(name)).unwrap_or_default()
+}
+
 /// The lower-case words of a name in any style: `cart_latencyP95` gives `cart`, `latency` and `p95`.
 pub fn words(name: &str) -> Vec<String> {
     let mut spaced = String::with_capacity(name.len() + 4);

@@ -69,10 +69,17 @@ impl Recording {
         self.faults().map(|fault| fault.interval.start).min()
     }
 
-    /// The values of `series` before the first fault; all of them if there is none.
+    /// The time that the user marked as normal, if they did.
+    pub fn normal(&self) -> Option<Interval> {
+        self.events.iter().find(|event| event.kind == EventKind::Normal).map(|event| event.interval)
+    }
+
+    /// The values of `series` in the time marked as normal; else those before the first fault, or all if there is none.
     pub fn calm_values<'a>(&self, series: &'a Series) -> &'a [f64] {
         let fault = self.fault_start();
-        &series.values()[..series.times().partition_point(|&time| fault.is_none_or(|fault| time < fault))]
+        let before =
+            || &series.values()[..series.times().partition_point(|&time| fault.is_none_or(|fault| time < fault))];
+        self.normal().map_or_else(before, |normal| series.values_within(normal))
     }
 
     /// Why a guard ended the run early, if one did.

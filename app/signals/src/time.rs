@@ -37,6 +37,11 @@ impl Time {
         Self((seconds * 1e9).round() as i64)
     }
 
+    /// The present, on the clock whose origin is 1970. Analyses never ask for it.
+    pub fn now() -> Self {
+        Self::ZERO + std::time::SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()
+    }
+
     /// Nanoseconds since the origin.
     pub const fn nanos(self) -> i64 {
         self.0

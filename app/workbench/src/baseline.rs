@@ -5,10 +5,11 @@ use std::sync::Arc;
 
 use shakedown_definitions::{Hypothesis, KpiRules, Side};
 use shakedown_hypothesis::{Claim, HypothesisError, Knob, Options, Tightest, suggest};
-use shakedown_signals::Recording;
+use shakedown_signals::{Recording, Series};
 use shakedown_store::Project;
 
-use crate::{DataOptions, Error, FileKind, Study, Wanted, load_table};
+use crate::study::check_rules;
+use crate::{Annotations, DataOptions, Error, FileKind, Study, Wanted, load_table};
 
 /// One number of a claim, and its tightest value or why it has none.
 type Fitted = (Knob, Result<Tightest, HypothesisError>);
@@ -41,6 +42,12 @@ impl Baseline {
         let mut all = Self::default();
         for path in paths {
             let own = match FileKind::of(path) {
+                FileKind::RunList | FileKind::Project if options.annotations != Annotations::default() => {
+                    return Err(Error::in_file(
+                        path,
+                        "its runs have faults and units of their own: those options are for tables",
+                    ));
+                }
                 FileKind::RunList => Self::of_study(&Study::of_run_list(path, &options.table, KpiRules::default())?)?,
                 FileKind::Project => Self::of_study(&Study::newest_in(&Project::open(path)?, None)?)?,
                 _ => Self { runs: vec![load_table(path, options)?.recording], rules: KpiRules::default() },
@@ -56,8 +63,9 @@ impl Baseline {
     }
 
     /// A starter set of hypotheses, each of which holds on every run.
-    pub fn suggest(&self) -> Vec<Hypothesis> {
-        suggest(&self.runs.iter().collect::<Vec<_>>(), &self.rules)
+    pub fn suggest(&self) -> Result<Vec<Hypothesis>, Error> {
+        check_rules(&self.rules, self.runs.iter().flat_map(|run| &run.series).map(Series::name).collect())?;
+        Ok(suggest(&self.runs.iter().collect::<Vec<_>>(), &self.rules))
     }
 
     /// The value of one number of `claim` that every run just meets.

@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use shakedown_definitions::About;
+use shakedown_hypothesis::Sampling;
 use shakedown_signals::{Event, EventKind, Interval, Recording, Series, Times, Unit, names};
 use shakedown_sources::{Loaded, Table, TableOptions};
 
@@ -21,30 +23,50 @@ pub struct DataOptions {
 pub struct Annotations {
     /// When a fault held.
     pub fault: Option<Interval>,
+    /// When all was well.
+    pub normal: Option<Interval>,
     /// What KPIs are measured in.
     pub units: Vec<(String, Unit)>,
 }
 
 impl Annotations {
-    /// Adds them to `recording`, in place of any fault that it had.
+    /// Adds them to `recording`, in place of any fault or normal time that it had.
     pub fn apply(&self, recording: &mut Recording) -> Result<(), String> {
         for (kpi, unit) in &self.units {
             let position = names::find("KPI", kpi, recording.series.iter().map(Series::name))
                 .map_err(|error| error.to_string())?;
             recording.series[position] = recording.series[position].clone().with_unit(Some(*unit));
         }
-        if let Some((fault, all)) = self.fault.zip(recording.extent()) {
-            if fault.end < fault.start {
-                return Err(format!("the fault ends at {}, before it starts at {}", fault.end, fault.start));
+        let Some(all) = recording.extent() else { return Ok(()) };
+        for (kind, name, interval) in
+            [(EventKind::Fault, "fault", self.fault), (EventKind::Normal, "normal time", self.normal)]
+        {
+            let Some(interval @ Interval { start, end }) = interval else { continue };
+            if end < start {
+                return Err(format!("the {name} ends at {end}, before it starts at {start}"));
             }
-            if fault.start > all.end || fault.end < all.start {
-                let (from, to) = (fault.start, fault.end);
-                return Err(format!("the fault, {from} to {to}, lies outside the data, {} to {}", all.start, all.end));
+            if start > all.end || end < all.start {
+                return Err(format!(
+                    "the {name}, {start} to {end}, lies outside the data, {} to {}",
+                    all.start, all.end
+                ));
             }
-            recording.events = vec![Event { kind: EventKind::Fault, name: "fault".to_owned(), interval: fault }];
+            recording.events.retain(|event| event.kind != kind);
+            recording.events.push(Event { kind, name: name.to_owned(), interval });
+        }
+        let overlaps = |normal: Interval| {
+            recording.faults().any(|it| it.interval.start < normal.end && normal.start < it.interval.end)
+        };
+        if recording.normal().is_some_and(overlaps) {
+            return Err("the normal time overlaps the fault".to_owned());
         }
         Ok(())
     }
+}
+
+/// How long a sample speaks for its KPI, given what is known `about` its recording.
+pub fn sampling(about: &About) -> Sampling {
+    if about.is_logged_on_change { Sampling::OnChange } else { about.step.map_or(Sampling::Measured, Sampling::Every) }
 }
 
 /// Reads every KPI of a table.

@@ -26,6 +26,16 @@ pub fn draft_of(claim: &Claim) -> Option<Draft> {
     Some(draft)
 }
 
+/// The form of `text`, if that is a sentence whose slots are each a formula or still empty.
+pub fn draft_of_text(text: &str) -> Option<Draft> {
+    const STAND_IN: &str = "a_slot_that_is_empty";
+    let empty = format!("{{{}}}", Condition::default());
+    let draft = draft_of(&Claim::parse(&text.replace(&empty, &format!("{{{STAND_IN}}}"))).ok()?)?;
+    Some(
+        draft.map(|condition| if condition.to_string() == STAND_IN { Condition::default() } else { condition.clone() }),
+    )
+}
+
 /// The KPI to start from: one of this `role` that decides, and of several percentiles the 95th.
 pub fn likeliest_kpi<'a>(recording: &'a Recording, rules: &KpiRules, role: Role) -> Option<&'a str> {
     let names: Vec<&str> = recording.series.iter().map(Series::name).collect();

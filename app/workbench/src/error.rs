@@ -6,6 +6,7 @@ use shakedown_definitions::DefinitionError;
 use shakedown_definitions::rig::TargetError;
 use shakedown_experiment::RunError;
 use shakedown_hypothesis::HypothesisError;
+use shakedown_servers::SourceError;
 use shakedown_sources::ReadError;
 use shakedown_store::StoreError;
 
@@ -27,6 +28,12 @@ pub enum Error {
     /// A run failed.
     #[error(transparent)]
     Run(#[from] RunError),
+    /// A source could not be read.
+    #[error(transparent)]
+    Source(#[from] SourceError),
+    /// The user stopped it.
+    #[error("it was stopped, and nothing was kept")]
+    Cancelled,
     /// Anything else that the user asked for and that cannot be done.
     #[error("{0}")]
     Refused(String),

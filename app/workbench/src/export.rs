@@ -1,4 +1,4 @@
-//! Writes a study's runs as plain files, which a comparison reads back to the same verdict.
+//! Writes a study's runs as plain files, which a comparison reads back to the same verdict on the change.
 
 use std::fs::File;
 use std::io::{self, Write};
@@ -8,6 +8,7 @@ use shakedown_definitions::KpiRules;
 use shakedown_signals::names;
 use shakedown_sources::{ListedRun, write_csv, write_run_list};
 
+use crate::files::create_new;
 use crate::{Error, Study, rules_file};
 
 const LIST: &str = "runs.csv";
@@ -27,6 +28,7 @@ impl Study {
             return Err(Error::in_file(&taken, "it is already there: remove it, or export to another folder"));
         }
         let (mut listed, mut is_empty) = (Vec::new(), true);
+        let mut kept = KpiRules { missing_runs: self.missing_runs, ..self.rules.clone() };
         for (position, name) in self.faults.iter().enumerate() {
             let stem: String = names::words(self.fault_name(position)).join("-").chars().take(LONGEST_STEM).collect();
             for run in self.runs(position)? {
@@ -38,13 +40,14 @@ impl Study {
                 if run.recording.abort().is_none() && fault.is_some() == name.is_some() {
                     listed.push(ListedRun { path, side: run.side, fault });
                 }
+                kept.missing_runs += usize::from(run.recording.abort().is_some());
             }
         }
         if is_empty {
             return Err(Error::Refused(format!("{:?} has no finished run to export", self.name)));
         }
-        if self.rules != KpiRules::default() {
-            let text = format!("# Which KPIs decide when {LIST} is compared.\n{}", self.rules.to_toml()?);
+        if kept != KpiRules::default() {
+            let text = format!("# Which KPIs decide when {LIST} is compared.\n{}", kept.to_toml()?);
             create(&rules, |mut file| file.write_all(text.as_bytes()))?;
         }
         // The list comes last, so that an export which was cut short cannot pass for a whole one.
@@ -55,5 +58,5 @@ impl Study {
 
 fn create(path: &Path, write: impl FnOnce(File) -> io::Result<()>) -> Result<(), Error> {
     let folder = path.parent().map_or(Ok(()), std::fs::create_dir_all);
-    folder.and_then(|()| File::create_new(path)).and_then(write).map_err(|error| Error::in_file(path, error))
+    folder.map_err(|error| Error::in_file(path, error)).and_then(|()| create_new(path, write))
 }

@@ -1,12 +1,12 @@
 //! The files that Shakedown opens, and the one that it keeps for itself.
 
 use std::fs::File;
-use std::io::Read;
-use std::io::Write;
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use shakedown_definitions::Experiment;
-use shakedown_sources::{is_run_list, read_text};
+use shakedown_definitions::source::Telemetry;
+use shakedown_sources::{is_run_list, is_span_file, read_text};
 
 use crate::Error;
 
@@ -17,11 +17,13 @@ pub enum FileKind {
     Project,
     /// An experiment, `*.toml`.
     Experiment,
+    /// Sources, `*.toml` with `[[source]]` tables and no target.
+    Sources,
     /// Hypotheses of the Transient Behavior Verifier, `*.json`.
     Spec,
     /// A list of runs to compare.
     RunList,
-    /// A table of KPIs.
+    /// A table of KPIs, or a file of spans.
     Table,
 }
 
@@ -30,8 +32,9 @@ impl FileKind {
     pub fn of(path: &Path) -> Self {
         match path.extension().map(|extension| extension.to_string_lossy().to_lowercase()).as_deref() {
             Some("shakedown") => Self::Project,
+            Some("toml") if read_text(path).is_ok_and(|text| Telemetry::is_meant_by(&text)) => Self::Sources,
             Some("toml") => Self::Experiment,
-            Some("json") => Self::Spec,
+            Some("json") if !is_span_file(path) => Self::Spec,
             _ if is_database(path) => Self::Project,
             _ if is_run_list(path) => Self::RunList,
             _ => Self::Table,
@@ -57,11 +60,17 @@ pub fn read_experiment(path: &Path, settings: &[(String, String)]) -> Result<Exp
     Experiment::from_toml(&read_text(path)?, settings).map_err(|error| Error::in_file(path, error))
 }
 
-/// Writes an experiment as TOML to a file that is not yet there.
-pub fn write_experiment(path: &Path, experiment: &Experiment) -> Result<(), Error> {
-    let text = experiment.to_toml()?;
-    let written = std::fs::File::create_new(path).and_then(|mut file| file.write_all(text.as_bytes()));
-    written.map_err(|error| Error::in_file(path, error))
+/// Writes `text` to a file that is not yet there.
+pub fn write_text(path: &Path, text: &str) -> Result<(), Error> {
+    create_new(path, |mut file| file.write_all(text.as_bytes()))
+}
+
+/// Has `write` fill a file that is not yet there.
+pub(crate) fn create_new(path: &Path, write: impl FnOnce(File) -> io::Result<()>) -> Result<(), Error> {
+    File::create_new(path).and_then(write).map_err(|error| match error.kind() {
+        io::ErrorKind::AlreadyExists => Error::in_file(path, "it is already there: remove it, or choose another name"),
+        _ => Error::in_file(path, error),
+    })
 }
 
 /// Where the window keeps its work until the user opens a project of their own. The folder is created.

@@ -1,14 +1,16 @@
 //! Hypotheses that are being written, with the data that they are about.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use shakedown_definitions::{Hypothesis, KpiRules};
+use shakedown_definitions::{About, Hypothesis, KpiRules};
 use shakedown_hypothesis::{Claim, Options, verify};
 use shakedown_signals::Recording;
+use shakedown_sources::{is_span_file, read_spans};
 use shakedown_store::{Parts, Project, RecordingId};
 
-use crate::{Annotations, Baseline, DataOptions, Error, Item, Study, file_name, keep_recording, load_table};
+use crate::merge::{free_name, merged};
+use crate::{Annotations, Baseline, DataOptions, Error, Item, Study, file_name, load_table};
 
 /// Some hypotheses and their subject. A copy is cheap, and saves to the same place.
 #[derive(Clone, Debug)]
@@ -17,6 +19,14 @@ pub struct Notebook {
     pub hypotheses: Vec<Hypothesis>,
     /// What they are judged on.
     pub subject: Subject,
+    saved: Arc<Mutex<Saved>>,
+}
+
+/// What the project was last given, and where it put a sheet.
+#[derive(Clone, Debug, Default)]
+struct Saved {
+    hypotheses: Vec<Hypothesis>,
+    id: Option<RecordingId>,
 }
 
 /// What hypotheses are judged on.
@@ -28,17 +38,16 @@ pub enum Subject {
     Sheet(Sheet),
 }
 
-/// A recording that stands alone. A project keeps it from its first hypothesis on.
+/// A recording that stands alone. A project keeps that of a table from its first hypothesis or mark on.
 #[derive(Clone, Debug)]
 pub struct Sheet {
     /// What the user calls it.
     pub name: String,
     /// Its content.
     pub recording: Arc<Recording>,
-    /// What was assumed or left out in reading it.
-    pub notes: Vec<String>,
+    /// How it is to be read.
+    pub about: About,
     project: PathBuf,
-    id: Arc<Mutex<Option<RecordingId>>>,
 }
 
 impl Sheet {
@@ -49,38 +58,53 @@ impl Sheet {
         self.recording = Arc::new(recording);
         Ok(())
     }
-
-    fn id(&self) -> Option<RecordingId> {
-        *self.id.lock().unwrap_or_else(PoisonError::into_inner)
-    }
 }
 
 impl Notebook {
-    /// An empty one on a table, which saves to the project at `project`.
+    fn new(subject: Subject, hypotheses: Vec<Hypothesis>, id: Option<RecordingId>) -> Self {
+        Self { saved: Arc::new(Mutex::new(Saved { hypotheses: hypotheses.clone(), id })), hypotheses, subject }
+    }
+
+    fn saved(&self) -> MutexGuard<'_, Saved> {
+        self.saved.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// One on a table or a file of spans, which saves to the project at `project`: the one that is there for this very data, or a new one.
     pub fn of_table(path: &Path, options: &DataOptions, project: &Path) -> Result<Self, Error> {
-        let loaded = load_table(path, options)?;
-        let (name, recording, notes) = (file_name(path), Arc::new(loaded.recording), loaded.notes);
-        let sheet = Sheet { name, recording, notes, project: project.to_owned(), id: Arc::default() };
-        Ok(Self { hypotheses: Vec::new(), subject: Subject::Sheet(sheet) })
+        let loaded = if is_span_file(path) { read_spans(path)? } else { load_table(path, options)? };
+        let (name, home) = (file_name(path), Project::open(project)?);
+        for stored in
+            home.recordings()?.into_iter().rev().filter(|it| it.name == name && it.extent == loaded.recording.extent())
+        {
+            let bare = |recording: &Recording| {
+                recording.series.iter().map(|it| it.clone().with_unit(None)).collect::<Vec<_>>()
+            };
+            if stored.kpis > 0 && bare(&home.recording(stored.id, Parts::Kpis)?) == bare(&loaded.recording) {
+                return Self::of_recording(&home, stored.id);
+            }
+        }
+        let (recording, about) = (Arc::new(loaded.recording), About { notes: loaded.notes, ..About::default() });
+        let sheet = Sheet { name, recording, about, project: project.to_owned() };
+        Ok(Self::new(Subject::Sheet(sheet), Vec::new(), None))
     }
 
     /// A recording of a project, with its hypotheses.
     pub fn of_recording(project: &Project, id: RecordingId) -> Result<Self, Error> {
         let stored = project.recordings()?.into_iter().find(|stored| stored.id == id);
-        let sheet = Sheet {
-            name: stored.map(|stored| stored.name).unwrap_or_default(),
-            recording: Arc::new(project.recording(id, Parts::Everything)?),
-            notes: Vec::new(),
-            project: project.path().to_owned(),
-            id: Arc::new(Mutex::new(Some(id))),
-        };
-        let hypotheses = project.hypotheses(id)?.into_iter().map(|(_, hypothesis)| hypothesis).collect();
-        Ok(Self { hypotheses, subject: Subject::Sheet(sheet) })
+        let stored = stored.ok_or_else(|| Error::in_file(project.path(), "the recording is no longer there"))?;
+        let recording = Arc::new(project.recording(id, Parts::Everything)?);
+        let sheet = Sheet { name: stored.name, recording, about: stored.about, project: project.path().to_owned() };
+        Ok(Self::new(Subject::Sheet(sheet), stored.hypotheses, Some(id)))
     }
 
     /// The hypotheses of a study.
     pub fn of_study(study: Arc<Study>) -> Self {
-        Self { hypotheses: study.hypotheses.clone(), subject: Subject::Study(study) }
+        Self::new(Subject::Study(study.clone()), study.hypotheses.clone(), None)
+    }
+
+    /// Whether the two are states of one notebook.
+    pub fn is_copy_of(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.saved, &other.saved)
     }
 
     /// What its subject is called.
@@ -95,7 +119,7 @@ impl Notebook {
     pub fn item(&self) -> Option<Item> {
         match &self.subject {
             Subject::Study(study) => study.home.as_ref().map(|(_, item)| *item),
-            Subject::Sheet(sheet) => sheet.id().map(Item::Recording),
+            Subject::Sheet(_) => self.saved().id.map(Item::Recording),
         }
     }
 
@@ -103,7 +127,7 @@ impl Notebook {
     pub fn rules(&self) -> KpiRules {
         match &self.subject {
             Subject::Study(study) => study.rules.clone(),
-            Subject::Sheet(_) => KpiRules::default(),
+            Subject::Sheet(sheet) => sheet.about.rules.clone(),
         }
     }
 
@@ -133,46 +157,42 @@ impl Notebook {
         for hypothesis in self.hypotheses.iter().filter(|hypothesis| !hypothesis.claim.trim().is_empty()) {
             written.push(Hypothesis { name: free_name(&hypothesis.name, &written), ..hypothesis.clone() });
         }
-        match &self.subject {
-            Subject::Sheet(sheet) if sheet.id().is_none() && written.is_empty() => Ok(()),
-            Subject::Sheet(sheet) => {
-                let project = Project::open(&sheet.project)?;
-                let id = keep_recording(&project, &sheet.name, &sheet.recording, &written, sheet.id())?;
-                *sheet.id.lock().unwrap_or_else(PoisonError::into_inner) = Some(id);
-                Ok(())
+        let Saved { hypotheses: base, mut id } = self.saved().clone();
+        match (&self.subject, id) {
+            (Subject::Sheet(sheet), None) if written.is_empty() && sheet.recording.events.is_empty() => {}
+            (Subject::Sheet(Sheet { name, recording, about, project }), None) => {
+                id = Some(Project::open(project)?.add_recording(name, recording, about, &written)?);
             }
-            Subject::Study(study) => save_to_study(study, written),
+            (Subject::Sheet(Sheet { recording, about, project, .. }), Some(id)) => {
+                let merge = |theirs: &mut Vec<_>| *theirs = merged(&base, &written, theirs);
+                Project::open(project)?.update_recording(id, recording, about, merge)?;
+            }
+            (Subject::Study(study), _) => {
+                written = judgeable(study, &written, &base)?;
+                let study = study.revised(|_, theirs| *theirs = merged(&base, &written, theirs))?;
+                self.saved().hypotheses.clone_from(&written);
+                study.save(&study.judge(false)?)?;
+            }
         }
+        *self.saved() = Saved { hypotheses: written, id };
+        Ok(())
     }
 }
 
-fn free_name(wish: &str, others: &[Hypothesis]) -> String {
-    let wish = Some(wish.trim()).filter(|wish| !wish.is_empty()).unwrap_or(Hypothesis::UNNAMED);
-    let mut names = (1..).map(|number| if number == 1 { wish.to_owned() } else { format!("{wish} {number}") });
-    names.find(|name| others.iter().all(|other| other.name != *name)).unwrap_or_default()
-}
-
-fn save_to_study(study: &Study, written: Vec<Hypothesis>) -> Result<(), Error> {
-    let Some((path, item)) = &study.home else { return Ok(()) };
-    let mut study = Study::of_item(&Project::open(path)?, *item)?;
-    let mut runs = Vec::new();
+/// `written`, with each that some run of `study` cannot judge replaced by what `base` had in its place.
+fn judgeable(study: &Study, written: &[Hypothesis], base: &[Hypothesis]) -> Result<Vec<Hypothesis>, Error> {
+    let mut claims: Vec<Option<Claim>> =
+        written.iter().map(|hypothesis| Claim::parse(&hypothesis.claim).ok()).collect();
     for fault in 0..study.faults.len() {
-        runs = study.runs(fault)?;
-        if !runs.is_empty() {
-            break;
+        for run in study.runs(fault)? {
+            for claim in &mut claims {
+                claim.take_if(|claim| verify(claim, &run.recording, &Options::default()).is_err());
+            }
         }
     }
-    let is_sound = |hypothesis: &Hypothesis| {
-        let fits = |claim: Claim| runs.iter().all(|run| verify(&claim, &run.recording, &Options::default()).is_ok());
-        Claim::parse(&hypothesis.claim).is_ok_and(fits)
+    let earlier = |position: usize| {
+        let renamed = base.get(position).filter(|earlier| written.iter().all(|it| it.name != earlier.name));
+        base.iter().find(|earlier| earlier.name == written[position].name).or(renamed)
     };
-    let earlier = |position: usize, name: &str| {
-        let renamed = study.hypotheses.get(position).filter(|earlier| written.iter().all(|it| it.name != earlier.name));
-        study.hypotheses.iter().find(|earlier| earlier.name == name).or(renamed)
-    };
-    let kept =
-        written.iter().enumerate().filter_map(|(at, it)| if is_sound(it) { Some(it) } else { earlier(at, &it.name) });
-    let kept = kept.cloned();
-    study.hypotheses = kept.collect();
-    study.save(&study.judge(false)?)
+    Ok((0..written.len()).filter_map(|at| claims[at].as_ref().map(|_| &written[at]).or(earlier(at))).cloned().collect())
 }

@@ -9,7 +9,7 @@ pub use axis::{Span, clock_label, time_ticks, value_label, value_ticks};
 pub use pair::kpi_pair;
 use shakedown_definitions::Side;
 use shakedown_hypothesis::Threshold;
-use shakedown_signals::{Recording, Time, Unit};
+use shakedown_signals::{Event, EventKind, Recording, Resolution, Time, Unit};
 pub use timeline::Timeline;
 pub use trace::{Column, Ink, Trace};
 
@@ -20,6 +20,8 @@ pub struct Chart {
     pub title: String,
     /// What it is measured in.
     pub unit: Option<Unit>,
+    /// How finely that was measured.
+    pub resolution: Resolution,
     /// The lines.
     pub traces: Vec<Trace>,
     /// Levels that a hypothesis sets.
@@ -35,6 +37,10 @@ pub struct TimeAxis {
     pub extent: Span,
     /// The faults, by name.
     pub bands: Vec<(String, Span)>,
+    /// The time that was marked as normal.
+    pub normal: Option<Span>,
+    /// What else happened, such as restarts and rollouts, in time order.
+    pub marks: Vec<(f64, Event)>,
 }
 
 impl TimeAxis {
@@ -46,7 +52,13 @@ impl TimeAxis {
         let extent = all.map(|all| Span::of(all, origin)).filter(|span| span.length() > 0.0);
         let lone = all.map_or(0.0, |all| all.start.seconds_since(origin));
         let bands = recording.faults().map(|fault| (fault.name.clone(), Span::of(fault.interval, origin))).collect();
-        Self { origin, extent: extent.unwrap_or(Span { from: lone - 1.0, to: lone + 1.0 }), bands }
+        let others =
+            recording.events.iter().filter(|event| !matches!(event.kind, EventKind::Fault | EventKind::Normal));
+        let mut marks: Vec<_> =
+            others.map(|event| (event.interval.start.seconds_since(origin), event.clone())).collect();
+        marks.sort_by_key(|(_, event)| event.interval.start);
+        let normal = recording.normal().map(|normal| Span::of(normal, origin));
+        Self { origin, extent: extent.unwrap_or(Span { from: lone - 1.0, to: lone + 1.0 }), bands, normal, marks }
     }
 }
 
@@ -63,6 +75,12 @@ impl Chart {
     pub fn of_kpi(recording: &Recording, name: &str, origin: Time) -> Option<Self> {
         let series = recording.find(name).ok()?;
         let traces = vec![Trace::new(series.name(), Ink::Series(0), series.clone(), origin)];
-        Some(Self { title: series.name().to_owned(), unit: series.unit(), traces, thresholds: Vec::new() })
+        Some(Self {
+            title: series.name().to_owned(),
+            unit: series.unit(),
+            resolution: series.resolution(),
+            traces,
+            thresholds: Vec::new(),
+        })
     }
 }

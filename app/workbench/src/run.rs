@@ -10,6 +10,7 @@ use shakedown_shop::Shop;
 use shakedown_signals::{Interval, Recording, Series, names};
 use shakedown_store::{ExperimentId, Parts, Project};
 
+use crate::merge::merged;
 use crate::study::claims;
 use crate::{Cancel, Error, Study, guard};
 
@@ -65,26 +66,29 @@ impl Launch {
     }
 
     /// The experiment's place in `project`: that of one whose runs serve it too, or else a new one.
+    ///
+    /// Hypotheses and rules that were written in the project since that one was handed in are kept beside these.
     pub fn place_in(&self, project: &Project) -> Result<ExperimentId, Error> {
-        match project.experiments()?.into_iter().rfind(|stored| stored.definition.runs_like(&self.experiment)) {
-            Some(stored) => Ok(project.update_experiment(stored.id, &self.experiment).map(|()| stored.id)?),
-            None => Ok(project.add_experiment(&self.experiment)?),
-        }
-    }
-
-    /// The same, but an experiment that is judged otherwise keeps its hypotheses and rules, and this one goes beside it.
-    pub fn place_beside(&self, project: &Project) -> Result<ExperimentId, Error> {
-        let same = project.experiments()?.into_iter().rfind(|stored| stored.definition == self.experiment);
-        Ok(same.map_or_else(|| project.add_experiment(&self.experiment), |stored| Ok(stored.id))?)
+        let ours = &self.experiment;
+        let Some(stored) = project.experiments()?.into_iter().rfind(|stored| stored.definition.runs_like(ours)) else {
+            return Ok(project.add_experiment(ours)?);
+        };
+        project.update_experiment(stored.id, |definition, given| {
+            let hypotheses = merged(&given.hypotheses, &ours.hypotheses, &definition.hypotheses);
+            let mut rules = ours.kpi_rules();
+            definition.kpis.iter().filter(|it| !given.kpis.contains(it)).for_each(|it| rules.set(it.clone()));
+            (*definition, *given) = (Experiment { hypotheses, kpis: rules.settings, ..ours.clone() }, ours.clone());
+        })?;
+        Ok(stored.id)
     }
 
     /// The stored runs that still count. One that was aborted under other guards than the present ones is removed.
-    fn standing_runs(&self, project: &Project, id: ExperimentId) -> Result<Vec<RunKey>, Error> {
+    fn standing_runs(project: &Project, id: ExperimentId, experiment: &Experiment) -> Result<Vec<RunKey>, Error> {
         let guards = |experiment: &Experiment| -> Vec<String> {
             experiment.hypotheses.iter().filter(|it| it.guard).map(|it| it.claim.clone()).collect()
         };
         for key in project.run_keys(id)? {
-            if guards(&project.run_definition(id, key)?) != guards(&self.experiment)
+            if guards(&project.run_definition(id, key)?) != guards(experiment)
                 && project.run(id, key, Parts::Kpis)?.recording.abort().is_some()
             {
                 project.remove_run(id, key)?;
@@ -100,8 +104,10 @@ impl Launch {
         cancel: &Cancel,
         mut report: impl FnMut(Progress),
     ) -> Result<Study, Error> {
-        let experiment = &self.experiment;
-        let earlier = place.map(|(project, id)| self.standing_runs(project, id)).transpose()?.unwrap_or_default();
+        let stored = place.map(|(project, id)| project.experiment(id)).transpose()?;
+        let experiment = stored.as_ref().map_or(&self.experiment, |stored| &stored.definition);
+        let earlier =
+            place.map(|(project, id)| Self::standing_runs(project, id, experiment)).transpose()?.unwrap_or_default();
         let missing: Vec<RunKey> = self.plan.iter().copied().filter(|key| !earlier.contains(key)).collect();
         report(Progress::Resumed(earlier));
         let mut guards: Vec<_> = experiment.hypotheses.iter().zip(claims(&experiment.hypotheses)?).collect();

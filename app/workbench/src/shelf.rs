@@ -1,7 +1,6 @@
 //! What a project holds, as one list.
 
-use shakedown_definitions::Hypothesis;
-use shakedown_signals::{Recording, text};
+use shakedown_signals::text;
 use shakedown_store::{ComparisonId, ExperimentId, Project, RecordingId};
 
 use crate::{Error, Summary};
@@ -67,29 +66,4 @@ pub fn remove(project: &Project, item: Item) -> Result<(), Error> {
         Item::Comparison(id) => project.remove_comparison(id),
         Item::Recording(id) => project.remove_recording(id),
     }?)
-}
-
-/// Keeps a recording with its hypotheses, in place of an `earlier` state of it.
-///
-/// The new state is whole before the old is removed, so a crash loses nothing.
-pub fn keep_recording(
-    project: &Project,
-    name: &str,
-    recording: &Recording,
-    hypotheses: &[Hypothesis],
-    earlier: Option<RecordingId>,
-) -> Result<RecordingId, Error> {
-    let is_unchanged =
-        |id: &RecordingId| project.recording(*id, shakedown_store::Parts::Everything).is_ok_and(|it| it == *recording);
-    let id = earlier.filter(is_unchanged).map_or_else(|| project.add_recording(name, recording), Ok)?;
-    let outdated = project.hypotheses(id)?;
-    for (position, hypothesis) in hypotheses.iter().enumerate() {
-        match outdated.get(position) {
-            Some((place, _)) => project.update_hypothesis(*place, hypothesis)?,
-            None => drop(project.add_hypothesis(id, hypothesis)?),
-        }
-    }
-    outdated.iter().skip(hypotheses.len()).try_for_each(|(place, _)| project.remove_hypothesis(*place))?;
-    earlier.filter(|earlier| *earlier != id).map(|earlier| project.remove_recording(earlier)).transpose()?;
-    Ok(id)
 }

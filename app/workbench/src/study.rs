@@ -2,11 +2,13 @@
 
 mod choice;
 mod findings;
+mod keeping;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use choice::RunChoice;
+pub(crate) use findings::check_rules;
 pub use findings::{Findings, HypothesisFinding};
 use rayon::prelude::*;
 use shakedown_definitions::{Experiment, Fault, Hypothesis, KpiRules, Run, RunKey, Side, Target};
@@ -137,9 +139,9 @@ impl Study {
             is_simulated: false,
             sides,
             faults,
+            missing_runs: rules.missing_runs,
             rules,
             hypotheses: Vec::new(),
-            missing_runs: 0,
             home: None,
             members,
         }
@@ -201,10 +203,12 @@ impl Study {
     /// The files that a list of runs names. `rules` take precedence over those in a file beside the list.
     pub fn of_run_list(path: &Path, options: &TableOptions, rules: KpiRules) -> Result<Self, Error> {
         let kept = rules_file::read_beside(path)?;
-        let rules = KpiRules { edge: rules.edge.or(kept.edge), settings: [kept.settings, rules.settings].concat() };
+        let rules =
+            KpiRules { edge: rules.edge.or(kept.edge), settings: [kept.settings, rules.settings].concat(), ..kept };
         let member =
             |run: ListedRun| (run.fault.clone().map(|(name, _)| name), run.side, Origin::File(run, options.clone()));
-        let name = file_name(path);
+        let folder = std::path::absolute(path).ok().and_then(|path| path.parent().map(file_name));
+        let name = folder.map_or_else(|| file_name(path), |folder| format!("{folder}/{}", file_name(path)));
         Ok(Self::of_pairs(name, rules, read_run_list(path)?.into_iter().map(member)))
     }
 
@@ -212,35 +216,6 @@ impl Study {
     pub fn keep_in(&self, project: &Project) -> Result<ComparisonId, Error> {
         let run = |member: &Member| Ok((member.side, self.faults[member.fault].clone(), member.origin.load()?.0));
         project.add_comparison(&self.name, &self.rules, self.members.iter().map(run))
-    }
-
-    /// Writes its present rules and hypotheses to the project that keeps it, with the `findings` that they led to.
-    pub fn save(&self, findings: &Findings) -> Result<(), Error> {
-        let Some((path, item)) = &self.home else { return Ok(()) };
-        let summary = serde_json::to_string(&findings.summary()).map_err(|error| Error::in_file(path, error))?;
-        let project = Project::open(path)?;
-        match *item {
-            Item::Experiment(id) => {
-                let (KpiRules { edge, settings: kpis }, hypotheses) = (self.rules.clone(), self.hypotheses.clone());
-                let stored = project.experiment(id)?;
-                let definition = Experiment { edge, kpis, hypotheses, ..stored.definition.clone() };
-                definition.validate()?;
-                // Merely looking at a project must not write to it.
-                if definition != stored.definition || stored.summary.as_ref() != Some(&summary) {
-                    project.update_experiment(id, &definition)?;
-                    project.set_summary(id, &summary)?;
-                }
-            }
-            Item::Comparison(id) => {
-                let mut all = project.comparisons()?.into_iter();
-                let now = (id, &self.rules, &self.hypotheses, Some(&summary));
-                if !all.any(|it| (it.id, &it.rules, &it.hypotheses, it.summary.as_ref()) == now) {
-                    project.update_comparison(id, &self.rules, &self.hypotheses, &summary)?;
-                }
-            }
-            Item::Recording(_) => {}
-        }
-        Ok(())
     }
 
     /// The name of the fault at a position in [`Study::faults`].

@@ -132,7 +132,7 @@ fn levels(trial: &Trial, phase: Phase) -> String {
 fn when(phase: Phase) -> &'static str {
     match phase {
         Phase::Calm => "without a fault",
-        Phase::Fault => "under the fault",
+        Phase::Fault => "during and after the fault",
     }
 }
 

@@ -16,7 +16,7 @@ use sites::Site;
 use crate::explain::{Teller, times};
 use crate::monitor::{Grid, Judged, Monitor};
 use crate::syntax::Words;
-use crate::{Claim, Explanation, HypothesisError, Sampling, Verdict};
+use crate::{Claim, Explanation, Formula, HypothesisError, Sampling, Verdict};
 
 /// How a recording is to be read.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -68,7 +68,7 @@ pub fn verify(claim: &Claim, recording: &Recording, options: &Options) -> Result
         reason: "There are no samples to judge it on.".to_owned(),
         is_untested: false,
         violations: Vec::new(),
-        warnings: warnings::of(claim.formula(), monitor.grid.step),
+        warnings: warnings::of(claim.formula(), monitor.grid.step, recording),
         grid: monitor.grid,
         root,
         sites: Vec::new(),
@@ -77,7 +77,21 @@ pub fn verify(claim: &Claim, recording: &Recording, options: &Options) -> Result
     if verification.grid.len() > 0 {
         verification.conclude(opens.as_ref().map(|(opens, never)| (opens.truths.at(0), never.as_str())), options);
     }
+    if verification.verdict != Verdict::Violated && !options.is_unfinished && lacks_its_fault(claim, recording) {
+        (verification.verdict, verification.is_untested) = (Verdict::Inconclusive, false);
+        verification.reason =
+            "It speaks of a fault, and none is marked in this data, so its scope never opened.".to_owned();
+    }
     Ok(verification)
+}
+
+/// Whether `claim` names an event of a fault that `recording` has neither as an event nor as a column.
+fn lacks_its_fault(claim: &Claim, recording: &Recording) -> bool {
+    let mut lacks = false;
+    claim
+        .formula()
+        .walk(&mut |part| lacks |= matches!(part, Formula::Event(event) if recording.find(event.name()).is_err()));
+    lacks && recording.fault_start().is_none()
 }
 
 impl Verification {

@@ -132,8 +132,21 @@ impl Connection {
 
     /// All that it has in `range`. Samples that are still on their way are awaited.
     pub async fn read(&self, range: Range<'_>) -> Result<Reading, SourceError> {
+        self.read_queries(&self.source.kpis, range).await
+    }
+
+    /// The same connection, to be asked for `kpis` from now on.
+    pub fn with_queries(mut self, kpis: &[KpiQuery]) -> Self {
+        self.source.kpis = kpis.to_vec();
+        self
+    }
+
+    /// As [`Connection::read`], with `kpis` in place of the source's own.
+    pub async fn read_queries(&self, kpis: &[KpiQuery], range: Range<'_>) -> Result<Reading, SourceError> {
         let reading = match &self.way {
-            Way::Http(client) if self.source.kind.has_kpis() => kpis::read(client, &self.source, range).await,
+            Way::Http(client) if self.source.kind.has_kpis() => {
+                kpis::read(client, &Source { kpis: kpis.to_vec(), ..self.source.clone() }, range).await
+            }
             Way::Http(client) => records::read(client, &self.source, range).await,
             Way::Cluster => kubernetes::read(&self.source, range).await,
             Way::File => records::read_file(&self.source, range),

@@ -172,7 +172,8 @@ fn assemble(columns: Columns, header: &Header, step: Option<Duration>) -> Result
         return Err(Problem::new("it has a header but no rows"));
     }
     if times.is_some() && step.is_some() {
-        notes.push(format!("The step is not used, as column {:?} tells the time.", header.time_name()));
+        notes
+            .push(format!("The rows are not placed by the step, as column {:?} tells their time.", header.time_name()));
     }
     let times = times.unwrap_or_else(|| {
         let step = step.unwrap_or(Duration::from_secs(1));

@@ -1,7 +1,5 @@
 //! How values that are not SQLite's own stand in a column, and how rows are fetched.
 
-use std::time::SystemTime;
-
 use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ValueRef};
 use rusqlite::{Connection, Params, Row, ToSql};
 use serde::Serialize;
@@ -48,7 +46,7 @@ impl<T: DeserializeOwned> FromSql for Word<T> {
 
 /// The present, in the nanoseconds since 1970 that a column of times holds.
 pub fn now() -> i64 {
-    (Time::ZERO + SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()).nanos()
+    Time::now().nanos()
 }
 
 pub fn time(row: &Row<'_>, column: &str) -> rusqlite::Result<Time> {

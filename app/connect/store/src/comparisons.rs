@@ -4,7 +4,7 @@ use rusqlite::{Connection, Row};
 use shakedown_definitions::{Hypothesis, KpiRules, Side};
 use shakedown_signals::{Recording, Time};
 
-use crate::columns::{Json, Word, json, now, rows, time, word};
+use crate::columns::{Json, Word, json, now, one_row, rows, time, word};
 use crate::error::found;
 use crate::packed::Packed;
 use crate::{Cause, ComparisonId, Project, RecordingId, StoreError};
@@ -24,7 +24,7 @@ pub struct StoredComparison {
     pub hypotheses: Vec<Hypothesis>,
     /// Its runs, in the order in which they were given.
     pub runs: Vec<ComparedRun>,
-    /// What [`Project::update_comparison`] was last given.
+    /// What [`Project::set_comparison_summary`] was given, unless the comparison has changed since.
     pub summary: Option<String>,
 }
 
@@ -80,18 +80,24 @@ impl Project {
         })
     }
 
-    /// Replaces a comparison's rules and hypotheses, and the text that sums up its verdict under them.
+    /// Applies `change` to a comparison's rules and hypotheses, and clears its summary.
     pub fn update_comparison(
         &self,
         id: ComparisonId,
-        rules: &KpiRules,
-        hypotheses: &[Hypothesis],
-        summary: &str,
+        change: impl FnOnce(&mut KpiRules, &mut Vec<Hypothesis>),
     ) -> Result<(), StoreError> {
-        let update = "UPDATE comparisons SET rules = ?2, hypotheses = ?3, summary = ?4 WHERE id = ?1";
+        let update = "UPDATE comparisons SET rules = ?2, hypotheses = ?3, summary = NULL WHERE id = ?1";
         self.write(|file| {
-            found(file.execute(update, (id, Json(rules), Json(&hypotheses.to_vec()), summary))?, "comparison")
+            let mut stored = one_row(file, "comparison", "SELECT * FROM comparisons WHERE id = ?", [id], without_runs)?;
+            change(&mut stored.rules, &mut stored.hypotheses);
+            Ok(file.execute(update, (id, Json(&stored.rules), Json(&stored.hypotheses))).map(drop)?)
         })
+    }
+
+    /// Keeps a text that sums up a comparison's verdict, for listings to show.
+    pub fn set_comparison_summary(&self, id: ComparisonId, summary: &str) -> Result<(), StoreError> {
+        let update = "UPDATE comparisons SET summary = ?2 WHERE id = ?1";
+        self.write(|file| found(file.execute(update, (id, summary))?, "comparison"))
     }
 
     /// Removes a comparison and its recordings.

@@ -39,16 +39,30 @@ impl Project {
     /// Adds an experiment that has no runs yet.
     pub fn add_experiment(&self, definition: &Experiment) -> Result<ExperimentId, StoreError> {
         self.write(|file| {
-            file.execute("INSERT INTO experiments (created, definition) VALUES (?, ?)", (now(), Json(definition)))?;
+            file.execute(
+                "INSERT INTO experiments (created, definition, given) VALUES (?1, ?2, ?2)",
+                (now(), Json(definition)),
+            )?;
             Ok(ExperimentId(file.last_insert_rowid()))
         })
     }
 
-    /// Replaces the definition, and clears the summary if that changes it. Each run keeps the one that it ran with.
-    pub fn update_experiment(&self, id: ExperimentId, definition: &Experiment) -> Result<(), StoreError> {
-        let update =
-            "UPDATE experiments SET summary = iif(definition = ?2, summary, NULL), definition = ?2 WHERE id = ?1";
-        self.write(|file| found(file.execute(update, (id, Json(definition)))?, "experiment"))
+    /// Applies `change` to the definition and to the one that was last handed in, and clears the summary if the former
+    /// changes. Each run keeps the definition that it ran with.
+    pub fn update_experiment(
+        &self,
+        id: ExperimentId,
+        change: impl FnOnce(&mut Experiment, &mut Experiment),
+    ) -> Result<(), StoreError> {
+        let update = "UPDATE experiments SET summary = iif(definition = ?2, summary, NULL), definition = ?2, given = ?3
+                      WHERE id = ?1";
+        self.write(|file| {
+            let both = |row: &Row<'_>| Ok((json(row, "definition")?, json(row, "given")?));
+            let (mut definition, mut given) =
+                one_row(file, "experiment", "SELECT * FROM experiments WHERE id = ?", [id], both)?;
+            change(&mut definition, &mut given);
+            Ok(file.execute(update, (id, Json(&definition), Json(&given))).map(drop)?)
+        })
     }
 
     /// Keeps a text about the experiment's present runs, such as its verdict, for listings to show.

@@ -35,7 +35,3 @@ id! {
     /// Picks out a comparison of one project.
     ComparisonId
 }
-id! {
-    /// Picks out a hypothesis that is kept with a recording.
-    HypothesisId
-}

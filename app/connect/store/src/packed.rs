@@ -14,6 +14,7 @@ use shakedown_signals::{Event, Interval, Logs, Recording, Spans};
 
 use self::blob::{Blob, Packer};
 use self::records::PackedRecords;
+pub use self::rows::insert_events;
 use self::series::PackedSeries;
 use crate::Cause;
 

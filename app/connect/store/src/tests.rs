@@ -8,7 +8,7 @@ mod sharing;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64;
-use shakedown_definitions::{Experiment, Hypothesis, KpiRules, Run, RunKey, Side};
+use shakedown_definitions::{About, Experiment, Hypothesis, KpiRules, Run, RunKey, Side};
 use shakedown_signals::{Event, EventKind, Interval, Level, LogRecord, Recording, Series, Span, Time, Times, Unit};
 use tempfile::TempDir;
 
@@ -110,7 +110,18 @@ fn small_recording() -> Recording {
         Series::new(format!("{unit:?}"), clock.clone(), vec![0.1, f64::NAN, -3e9]).unwrap().with_unit(Some(unit))
     };
     let mut recording = Recording::of_series(UNITS.map(in_unit).into());
-    recording.series.push(Series::new("latency", Times::new(vec![at(9)]).unwrap(), vec![80.0]).unwrap());
+    recording.series.push(
+        Series::new("latency", Times::new(vec![at(9)]).unwrap(), vec![80.0]).unwrap().with_resolution(
+            shakedown_signals::Resolution {
+                interval: Some(std::time::Duration::from_secs(15)),
+                window: Some(std::time::Duration::from_secs(60)),
+            },
+        ),
+    );
+    for kind in [EventKind::Normal, EventKind::Restart, EventKind::OutOfMemory, EventKind::Scaling, EventKind::Rollout]
+    {
+        recording.events.push(Event { kind, name: "cart".into(), interval: between(0, 0) });
+    }
     recording.events.push(Event { kind: EventKind::Fault, name: "CPU load on cart".into(), interval: between(1, 4) });
     let Recording { logs, spans, .. } = &mut recording;
     for (second, level) in (0..).zip(LEVELS) {

@@ -31,6 +31,18 @@ pub struct Access {
     pub headers: Vec<Header>,
 }
 
+impl Access {
+    /// The commands that connecting runs.
+    pub fn commands(&self) -> impl Iterator<Item = &str> {
+        let of_login = match &self.login {
+            Login::None => None,
+            Login::Token { token: secret } | Login::Basic { password: secret, .. } => Some(secret),
+        };
+        let secrets = self.headers.iter().filter_map(|header| header.secret.as_ref()).chain(of_login);
+        secrets.filter_map(|secret| if let Secret::Command(command) = secret { Some(command.as_str()) } else { None })
+    }
+}
+
 /// What a source's URL stands for.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "kebab-case", deny_unknown_fields)]

@@ -21,14 +21,19 @@ impl ServiceMap {
 
     /// The service that a source calls `name`.
     pub fn resolve<'a>(&'a self, name: &'a str) -> &'a str {
-        self.0.iter().find(|(_, others)| others.iter().any(|other| other == name)).map_or(name, |(service, _)| service)
+        self.given(name).unwrap_or(name)
     }
 
-    /// Makes `name` stand for `service`; for itself, if that is the same or empty.
+    /// The service that `name` is listed under, if any.
+    pub fn given(&self, name: &str) -> Option<&str> {
+        self.0.iter().find(|(_, others)| others.iter().any(|other| other == name)).map(|(service, _)| service.as_str())
+    }
+
+    /// Makes `name` stand for `service`; for itself, if that is empty.
     pub fn set(&mut self, name: &str, service: &str) {
         self.0.values_mut().for_each(|others| others.retain(|other| other != name));
         self.0.retain(|_, others| !others.is_empty());
-        if !service.is_empty() && service != name {
+        if !service.is_empty() {
             self.0.entry(service.to_owned()).or_default().push(name.to_owned());
         }
     }

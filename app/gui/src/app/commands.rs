@@ -14,11 +14,13 @@ pub enum Command {
     NewProject,
     CopyProject,
     OpenScratch,
+    Import,
     Quit,
     TryDemo,
     SetUpDemo,
     Stop,
     Home,
+    List,
     Theme(ThemePreference),
     Palette,
     Help,
@@ -29,16 +31,18 @@ const fn control(key: Key) -> Option<KeyboardShortcut> {
 }
 
 /// Each command with its menu, its name and its shortcut.
-const ALL: [(Command, &str, &str, Option<KeyboardShortcut>); 14] = [
+const ALL: [(Command, &str, &str, Option<KeyboardShortcut>); 16] = [
     (Command::Open, "File", "Open…", control(Key::O)),
+    (Command::Import, "File", "Import a time range…", control(Key::I)),
     (Command::NewProject, "File", "New project…", control(Key::N)),
     (Command::CopyProject, "File", "Save the project as…", None),
     (Command::OpenScratch, "File", "Go to the scratch project", None),
     (Command::Quit, "File", "Quit", control(Key::Q)),
     (Command::TryDemo, "Experiment", "Run the demo", None),
     (Command::SetUpDemo, "Experiment", "Set up a demo…", None),
-    (Command::Stop, "Experiment", "Stop the experiment", control(Key::Period)),
+    (Command::Stop, "Experiment", "Stop what is running", control(Key::Period)),
     (Command::Home, "View", "First screen", None),
+    (Command::List, "View", "Show or hide the project's list", control(Key::B)),
     (Command::Theme(ThemePreference::Light), "View", "Light theme", None),
     (Command::Theme(ThemePreference::Dark), "View", "Dark theme", None),
     (Command::Theme(ThemePreference::System), "View", "Follow the system's theme", None),
@@ -76,7 +80,12 @@ impl Commands {
                 ui.menu_button(menu, |ui| {
                     ui.spacing_mut().item_spacing.y = 0.0;
                     for (entry, (name, keys)) in ALL.iter().zip(&named).filter(|(entry, _)| entry.1 == menu) {
-                        if ui.add(Button::new(*name).shortcut_text(keys)).accessible_name(*name).clicked() {
+                        let is_set = entry.0 == Command::Theme(ui.options(|options| options.theme_preference));
+                        if ui
+                            .add(Button::new(*name).shortcut_text(keys).selected(is_set))
+                            .accessible_name(*name)
+                            .clicked()
+                        {
                             given = Some(entry.0);
                         }
                     }
@@ -123,7 +132,12 @@ impl Shakedown {
             Command::Quit => ui.send_viewport_cmd(ViewportCommand::Close),
             Command::TryDemo => self.try_demo(),
             Command::SetUpDemo => self.show(Page::Demo(DemoScreen::default())),
-            Command::Stop => self.run.iter().for_each(crate::run::RunScreen::stop),
+            Command::Stop => {
+                self.run.as_ref().inspect(|run| run.stop());
+                self.telemetry.as_ref().inspect(|telemetry| telemetry.stop());
+            }
+            Command::Import => self.open_telemetry(),
+            Command::List => self.shows_list = Some(!self.is_list_shown(ui)),
             Command::Home => self.show(Page::default()),
             Command::Theme(theme) => ui.set_theme(theme),
             Command::Palette | Command::Help => self.commands.open = Some(command),

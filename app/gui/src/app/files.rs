@@ -6,8 +6,9 @@ use egui::Ui;
 use lucide_icons::Icon;
 use shakedown_workbench::definitions::KpiRules;
 use shakedown_workbench::store::Project;
+use shakedown_workbench::telemetry::read_telemetry;
 use shakedown_workbench::{
-    DataOptions, Error, FileKind, Notebook, Study, TableOptions, contents, file_name, read_experiment, write_experiment,
+    DataOptions, Error, FileKind, Notebook, Study, TableOptions, contents, file_name, read_experiment, write_text,
 };
 
 use super::Shakedown;
@@ -45,6 +46,7 @@ fn open(path: &Path, table: TableOptions, project: PathBuf) -> Result<Opened, Er
         FileKind::Experiment => {
             Opened::plan(read_experiment(path, &[])?, project, None, false).map_err(|error| Error::in_file(path, error))
         }
+        FileKind::Sources => Ok(Opened::Telemetry(Project::open(&project)?.telemetry()?, read_telemetry(path, &[])?)),
         FileKind::Spec => {
             Err(Error::in_file(path, "hypotheses need data: open a table or an experiment, then choose Import"))
         }
@@ -53,6 +55,8 @@ fn open(path: &Path, table: TableOptions, project: PathBuf) -> Result<Opened, Er
         }
         FileKind::RunList => {
             let (study, project) = (Study::of_run_list(path, &table, KpiRules::default())?, Project::open(&project)?);
+            // What cannot be judged must not be left in the project.
+            study.judge(false)?;
             Opened::verdict(Study::of_comparison(&project, study.keep_in(&project)?)?)
         }
     }
@@ -65,19 +69,11 @@ fn switch_to(project: &Project) -> Result<Opened, Error> {
 
 impl Shakedown {
     pub(super) fn open(&mut self, path: &Path) {
-        match &mut self.page {
-            Page::Hypotheses(screen) if FileKind::of(path) == FileKind::Spec => {
-                screen.import(path.to_owned(), &self.wake)
-            }
-            _ => self.open_with(path, TableOptions::default()),
-        }
+        self.open_with(path, TableOptions::default());
     }
 
     pub(super) fn open_with(&mut self, path: &Path, table: TableOptions) {
-        if path.is_file() {
-            self.remember(path);
-        }
-        let path = path.to_owned();
+        let (asked_for, path) = (path.to_owned(), path.to_owned());
         self.prepare(&format!("Opening {}", file_name(&path)), move |project| {
             open(&path, table.clone(), project).or_else(|failure| {
                 let is_table = path.is_file() && matches!(FileKind::of(&path), FileKind::Table | FileKind::RunList);
@@ -89,13 +85,21 @@ impl Shakedown {
                 }))
             })
         });
+        self.asked_for = Some(asked_for);
     }
 
     /// Does what the user chose `path` for.
     pub(super) fn take_path(&mut self, purpose: Purpose, path: PathBuf) {
         let written = Some(format!("Written to {}", path.display()));
         match purpose {
-            Purpose::Open | Purpose::OpenProject | Purpose::Import => self.open(&path),
+            Purpose::Open | Purpose::OpenProject => self.open(&path),
+            Purpose::Import => {
+                if let Page::Hypotheses(screen) = &mut self.page {
+                    screen.import(path, &self.wake);
+                }
+            }
+            Purpose::Dashboard => self.telemetry.iter_mut().for_each(|screen| screen.add_dashboard(&path, &self.wake)),
+            Purpose::ExportSources(telemetry) => self.chore(written, move || write_text(&path, &telemetry.to_toml()?)),
             Purpose::NewProject => {
                 self.remember(&path);
                 self.prepare("Creating the project", move |_| switch_to(&Project::open_or_create(&path)?));
@@ -108,7 +112,7 @@ impl Shakedown {
             Purpose::ExportExperiment(id) => {
                 let project = self.project.clone();
                 self.chore(written, move || {
-                    write_experiment(&path, &Project::open(&project)?.experiment(id)?.definition)
+                    write_text(&path, &Project::open(&project)?.experiment(id)?.definition.to_toml()?)
                 });
             }
         }

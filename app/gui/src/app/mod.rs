@@ -5,8 +5,10 @@ mod files;
 mod navigation;
 mod pages;
 mod picker;
+mod sources;
 mod status;
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -17,9 +19,11 @@ use pages::Page;
 use picker::Picker;
 use serde::{Deserialize, Serialize};
 use shakedown_workbench::store::Project;
-use shakedown_workbench::{Entry, Error, Job, Queue, Wake, contents, file_name};
+use shakedown_workbench::{Entry, Error, Item, Job, Queue, Wake, contents, file_name};
 
+use crate::hypothesis::Parked;
 use crate::run::RunScreen;
+use crate::telemetry::TelemetryScreen;
 use crate::theme::{self, Palette};
 
 /// What the window starts with.
@@ -48,6 +52,13 @@ pub struct Shakedown {
     page: Page,
     /// The experiment that is running or about to. It goes on while other pages are shown.
     run: Option<RunScreen>,
+    /// The sources, once they were asked for. An import goes on while other pages are shown.
+    telemetry: Option<TelemetryScreen>,
+    parked: HashMap<Item, Parked>,
+    /// The file that is being opened, which is remembered if that succeeds.
+    asked_for: Option<PathBuf>,
+    /// Whether the list on the left is shown, where the user has chosen; otherwise it is if there is room.
+    shows_list: Option<bool>,
     /// All reading and writing of projects, in order.
     queue: Queue,
     wake: Wake,
@@ -76,6 +87,10 @@ impl Shakedown {
             entries: Vec::new(),
             page: Page::default(),
             run: None,
+            telemetry: None,
+            parked: HashMap::new(),
+            asked_for: None,
+            shows_list: None,
             queue: Queue::new(wake.clone()),
             wake,
             opening: None,
@@ -110,6 +125,11 @@ impl Shakedown {
         self.recent.truncate(8);
     }
 
+    fn is_list_shown(&self, ui: &Ui) -> bool {
+        let is_wide = matches!(self.page, Page::Verdict(_) | Page::Hypotheses(_) | Page::Run | Page::Telemetry);
+        self.shows_list.unwrap_or(!is_wide || ui.content_rect().width() >= 1_150.0)
+    }
+
     fn project_name(&self) -> String {
         if self.project == self.scratch { "Scratch project".to_owned() } else { file_name(&self.project) }
     }
@@ -124,6 +144,7 @@ impl eframe::App for Shakedown {
         }
         self.status.update(context);
         self.follow_run();
+        self.follow_import();
         self.follow_opening();
         let title = format!("{} – Shakedown", self.project_name());
         if title != self.title {
@@ -140,7 +161,9 @@ impl eframe::App for Shakedown {
         }
         Panel::bottom("status").frame(frame(12, 2)).show(ui, |ui| self.status_ui(ui));
         let navigation = Panel::left("navigation").default_size(208.0).size_range(160.0..=360.0).frame(frame(8, 12));
-        navigation.show(ui, |ui| self.navigation_ui(ui));
+        if self.is_list_shown(ui) {
+            navigation.show(ui, |ui| self.navigation_ui(ui));
+        }
         let content =
             Frame::new().fill(palette.content).inner_margin(Margin { bottom: 4, top: 12, ..Margin::same(16) });
         CentralPanel::no_frame().frame(content).show(ui, |ui| self.page_ui(ui));
@@ -161,6 +184,7 @@ impl eframe::App for Shakedown {
 /// The last edit is queued here, and dropping the queue then waits for it.
 impl Drop for Shakedown {
     fn drop(&mut self) {
+        self.status.take_unsaved().into_iter().for_each(|notebook| self.save_notebook(notebook));
         self.save_edits();
     }
 }

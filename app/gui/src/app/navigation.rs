@@ -1,6 +1,6 @@
 //! The panel on the left: what the project holds.
 
-use egui::{Frame, Id, Label, Modal, RichText, ScrollArea, Ui};
+use egui::{Frame, Id, Label, Modal, Rect, RichText, ScrollArea, Ui, UiBuilder, Vec2};
 use lucide_icons::Icon;
 use shakedown_workbench::store::Project;
 use shakedown_workbench::{Entry, Item, remove};
@@ -9,7 +9,7 @@ use super::Shakedown;
 use super::commands::Command;
 use super::pages::Page;
 use crate::theme::{self, Palette};
-use crate::widgets::{badge, bar, button, caption, clickable, emphasis, icon, icon_button, prose, section};
+use crate::widgets::{badge, button, caption, clickable, emphasis, icon, icon_button, prose, section};
 
 #[derive(Default)]
 pub struct Navigation {
@@ -41,22 +41,19 @@ impl Shakedown {
         if link(ui, Icon::House, "Start", matches!(self.page, Page::Welcome(_))) {
             self.obey(ui, Command::Home);
         }
+        if link(ui, Icon::Plug, "Sources", matches!(self.page, Page::Telemetry)) {
+            self.open_telemetry();
+        }
         if self.is_running() && link(ui, Icon::Activity, "Running", matches!(self.page, Page::Run)) {
             self.show(Page::Run);
         }
         ui.separator();
         let (shown, mut opened) = (self.page.item(), None);
-        let removable = self.entries.iter().find(|entry| Some(entry.item) == shown && !self.is_running());
-        let name = |ui: &mut Ui| {
-            ui.add_space(8.0);
-            ui.label(emphasis(self.project_name())).on_hover_text(self.project.display().to_string());
-        };
-        let mut doomed = None;
-        bar(ui, name, |ui| {
-            doomed = removable
-                .filter(|entry| icon_button(ui, Icon::Trash2, &format!("Remove {}", entry.name)).clicked())
-                .cloned()
-        });
+        let (mut doomed, can_remove) = (None, !self.is_running());
+        let name = Frame::new()
+            .inner_margin([8, 4])
+            .show(ui, |ui| ui.add(Label::new(emphasis(self.project_name())).truncate()));
+        name.inner.on_hover_text(self.project.display().to_string());
         ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
             let inset = Frame::new().inner_margin([8, 4]);
             if self.entries.is_empty() {
@@ -75,6 +72,13 @@ impl Shakedown {
                         row(ui, &format!("Open {}", entry.name), shown == Some(entry.item), content)
                     });
                     opened = response.inner.clicked().then_some(entry.item).or(opened);
+                    let rect = response.inner.rect;
+                    if can_remove && (shown == Some(entry.item) || ui.rect_contains_pointer(rect)) {
+                        let corner = Rect::from_min_max(rect.max - Vec2::splat(theme::ROW), rect.max);
+                        let ui = &mut ui.new_child(UiBuilder::new().id_salt(("bin", entry.item)).max_rect(corner));
+                        let is_clicked = icon_button(ui, Icon::Trash2, &format!("Remove {}", entry.name)).clicked();
+                        doomed = is_clicked.then(|| entry.clone()).or(doomed.take());
+                    }
                 }
             }
         });
@@ -94,7 +98,9 @@ impl Shakedown {
         let (is_kept, is_removed) = modal.inner;
         if is_removed {
             let project = self.project.clone();
-            self.show(Page::default());
+            if self.page.item() == Some(item) {
+                self.show(Page::default());
+            }
             self.chore(None, move || remove(&Project::open(&project)?, item));
         }
         if is_kept || is_removed || modal.should_close() {

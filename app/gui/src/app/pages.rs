@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use egui::{Layout, ScrollArea, Ui};
 use shakedown_workbench::definitions::Experiment;
+use shakedown_workbench::definitions::source::Telemetry;
 use shakedown_workbench::store::{ExperimentId, Project};
 use shakedown_workbench::{Demo, Error, Item, Job, Launch, Notebook, RunChoice, Study};
 
@@ -13,6 +14,7 @@ use super::picker::Purpose;
 use crate::demo::{self, DemoScreen};
 use crate::hypothesis::{self, HypothesisScreen};
 use crate::run::{self, Plan, RunScreen};
+use crate::telemetry::TelemetryScreen;
 use crate::theme;
 use crate::verdict::{self, Judged, VerdictScreen};
 use crate::welcome::{self, WelcomeScreen};
@@ -21,6 +23,7 @@ pub enum Page {
     Welcome(WelcomeScreen),
     Demo(DemoScreen),
     Run,
+    Telemetry,
     Verdict(Box<VerdictScreen>),
     Hypotheses(Box<HypothesisScreen>),
     Failure(Failure),
@@ -49,6 +52,8 @@ pub enum Opened {
     Plan(Box<Plan>, bool),
     Verdict(Box<Judged>),
     Hypotheses(Notebook),
+    /// The sources of the project, and those of a file that are to join them.
+    Telemetry(Telemetry, Telemetry),
     /// Another project, and its newest item.
     Project(PathBuf, Option<Item>),
     Failure(Failure),
@@ -71,22 +76,35 @@ impl Opened {
 
 impl Shakedown {
     pub(super) fn save_edits(&mut self) {
+        self.save_sources();
         if let Page::Hypotheses(screen) = &mut self.page
             && let Some(notebook) = screen.take_unsaved()
         {
-            self.chore(None, move || notebook.save());
+            self.save_notebook(notebook);
         }
+    }
+
+    pub(super) fn save_notebook(&mut self, notebook: Notebook) {
+        let saved = notebook.clone();
+        self.status.follow_save(self.queue.run(move || saved.save()), notebook);
+        self.list();
     }
 
     pub(super) fn show(&mut self, page: Page) {
         self.save_edits();
-        (self.page, self.opening) = (page, None);
+        (self.opening, self.navigation) = Default::default();
+        if let Page::Hypotheses(screen) = std::mem::replace(&mut self.page, page)
+            && let Some(item) = screen.notebook.item()
+        {
+            self.parked.insert(item, screen.park());
+        }
     }
 
     /// Shows what `work` makes of the project's path, once all earlier edits are saved.
     pub(super) fn prepare(&mut self, wait: &str, work: impl FnOnce(PathBuf) -> Result<Opened, Error> + Send + 'static) {
         self.save_edits();
         let project = self.project.clone();
+        self.asked_for = None;
         self.opening = Some((wait.to_owned(), self.queue.run(move || work(project))));
     }
 
@@ -114,6 +132,8 @@ impl Shakedown {
             None => self.opening = job.map(|job| (wait, job)),
             Some(Err(failure)) => self.status.fail(failure.to_string()),
             Some(Ok(opened)) => {
+                let path = self.asked_for.take().filter(|_| !matches!(opened, Opened::Failure(_)));
+                path.inspect(|path| self.remember(path));
                 self.arrive(opened);
                 self.list();
             }
@@ -127,6 +147,13 @@ impl Shakedown {
             }
             (Opened::Verdict(judged), _) => self.show(Page::Verdict(Box::new(VerdictScreen::new(*judged)))),
             (Opened::Hypotheses(notebook), _) => self.edit(notebook, 0, RunChoice::default()),
+            (Opened::Telemetry(stored, added), _) => {
+                self.telemetry.get_or_insert_with(|| TelemetryScreen::new(stored)).add(added);
+                self.show(Page::Telemetry);
+            }
+            (Opened::Project(..), _) if self.telemetry.as_ref().is_some_and(|it| it.progress().is_some()) => {
+                self.status.fail("An import is under way. Stop it, or wait for it to end.".to_owned());
+            }
             (Opened::Failure(failure), _) => self.show(Page::Failure(failure)),
             (Opened::Plan(..) | Opened::Project(..), _) if self.run.as_ref().is_some_and(RunScreen::is_running) => {
                 self.status.fail("An experiment is running. Stop it, or wait for it to end.".to_owned());
@@ -138,7 +165,8 @@ impl Shakedown {
             }
             (Opened::Project(path, newest), _) => {
                 self.show(Page::default());
-                (self.project, self.entries, self.run) = (path, Vec::new(), None);
+                (self.project, self.entries, self.run, self.telemetry) = (path, Vec::new(), None, None);
+                self.parked.clear();
                 newest.inspect(|item| self.open_item(*item));
             }
         }
@@ -147,11 +175,11 @@ impl Shakedown {
     pub(super) fn follow_run(&mut self) {
         match self.run.as_mut().and_then(RunScreen::update) {
             Some(Ok(study)) if matches!(self.page, Page::Run) && self.opening.is_none() => {
-                self.prepare("Judging", |_| Opened::verdict(study))
+                self.prepare("Judging", move |_| Opened::verdict(study.reloaded()?))
             }
             Some(Ok(study)) => {
                 let news = format!("\"{}\" has ended. Its verdict is in the list on the left.", study.name);
-                self.chore(Some(news), || Judged::new(study).map(drop));
+                self.chore(Some(news), move || Judged::new(study.reloaded()?).map(drop));
             }
             Some(Err(failure)) => {
                 self.status.fail(failure.to_string());
@@ -162,14 +190,22 @@ impl Shakedown {
     }
 
     fn edit(&mut self, notebook: Notebook, selected: usize, run: RunChoice) {
-        self.show(Page::Hypotheses(Box::new(HypothesisScreen::new(notebook, selected, run))));
+        self.show(Page::default());
+        let parked = notebook.item().and_then(|item| self.parked.remove(&item)).unwrap_or_default();
+        self.page = Page::Hypotheses(Box::new(HypothesisScreen::new(notebook, selected, run, parked)));
     }
 
     pub(super) fn page_ui(&mut self, ui: &mut Ui) {
+        // What is edited now would be missing from the page that is on its way.
+        if self.opening.is_some() && matches!(self.page, Page::Hypotheses(_)) {
+            ui.visuals_mut().disabled_alpha = 0.8;
+            ui.disable();
+        }
         match &mut self.page {
             Page::Welcome(screen) => match column(ui, |ui| screen.ui(ui, &self.recent)) {
                 Some(welcome::Message::TryDemo) => self.try_demo(),
                 Some(welcome::Message::SetUpDemo) => self.show(Page::Demo(DemoScreen::default())),
+                Some(welcome::Message::Import) => self.open_telemetry(),
                 Some(welcome::Message::PickData) => self.picker.ask(Purpose::Open, &self.wake),
                 Some(welcome::Message::PickProject) => self.picker.ask(Purpose::OpenProject, &self.wake),
                 Some(welcome::Message::Open(path)) => self.open(&path),
@@ -180,6 +216,7 @@ impl Shakedown {
                     self.prepare("Checking the experiment", |project| Opened::plan(experiment, project, None, false));
                 }
             }
+            Page::Telemetry => self.telemetry_ui(ui),
             Page::Run => {
                 let Some(screen) = &mut self.run else { return };
                 match ScrollArea::vertical().auto_shrink(false).show(ui, |ui| screen.ui(ui)).inner {
@@ -197,11 +234,11 @@ impl Shakedown {
                     Some(verdict::Message::EditHypotheses(run, selected)) => {
                         self.edit(Notebook::of_study(study), selected, run)
                     }
-                    Some(verdict::Message::JudgeBy(rules)) => self.prepare("Judging", move |_| {
-                        let mut study = Study::clone(&study);
-                        study.rules = rules;
-                        Opened::verdict(study)
-                    }),
+                    Some(verdict::Message::JudgeBy(setting)) => {
+                        self.prepare("Judging", move |_| {
+                            Opened::verdict(study.revised(|rules, _| rules.set(setting))?)
+                        });
+                    }
                     Some(verdict::Message::ExportRuns) => self.picker.ask(Purpose::ExportRuns(study), &self.wake),
                     Some(verdict::Message::ExportExperiment(id)) => {
                         self.picker.ask(Purpose::ExportExperiment(id), &self.wake)
@@ -210,7 +247,7 @@ impl Shakedown {
                 }
             }
             Page::Hypotheses(screen) => match screen.ui(ui, &self.wake) {
-                Some(hypothesis::Message::Save(notebook)) => self.chore(None, move || notebook.save()),
+                Some(hypothesis::Message::Save(notebook)) => self.save_notebook(notebook),
                 Some(hypothesis::Message::Import) => self.picker.ask(Purpose::Import, &self.wake),
                 Some(hypothesis::Message::ShowVerdict(item)) => self.open_item(item),
                 None => {}

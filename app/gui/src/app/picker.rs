@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use egui::{Id, Key, Modal, Ui};
 use lucide_icons::Icon;
 use rfd::{AsyncFileDialog, FileHandle};
+use shakedown_workbench::definitions::source::Telemetry;
 use shakedown_workbench::store::ExperimentId;
 use shakedown_workbench::{Job, Study, Wake};
 
@@ -21,6 +22,8 @@ pub enum Purpose {
     Open,
     OpenProject,
     Import,
+    Dashboard,
+    ExportSources(Telemetry),
     NewProject,
     CopyProject,
     ExportRuns(Arc<Study>),
@@ -31,9 +34,13 @@ impl Purpose {
     /// The title of the dialog, and the endings of the files that it is about.
     fn wording(&self) -> (&'static str, &'static [&'static str]) {
         match self {
-            Self::Open => ("Open a file", &["csv", "tsv", "txt", "parquet", "gz", "toml", "shakedown"]),
+            Self::Open => {
+                ("Open a file", &["csv", "tsv", "txt", "parquet", "gz", "json", "jsonl", "toml", "shakedown"])
+            }
             Self::OpenProject => ("Open a project", &["shakedown"]),
             Self::Import => ("Import hypotheses", &["json"]),
+            Self::Dashboard => ("Read a Grafana dashboard", &["json"]),
+            Self::ExportSources(_) => ("Export the sources", &["toml"]),
             Self::NewProject => ("New project", &["shakedown"]),
             Self::CopyProject => ("Save the project as", &["shakedown"]),
             Self::ExportRuns(_) => ("Export the runs to a folder", &[]),
@@ -43,7 +50,8 @@ impl Purpose {
 
     /// The ending that a file which is written must have to be opened again.
     fn ending(&self) -> Option<&'static str> {
-        let is_written = matches!(self, Self::NewProject | Self::CopyProject | Self::ExportExperiment(_));
+        let is_written =
+            matches!(self, Self::NewProject | Self::CopyProject | Self::ExportExperiment(_) | Self::ExportSources(_));
         self.wording().1.first().copied().filter(|_| is_written)
     }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use egui::{RichText, Ui};
 use shakedown_workbench::definitions::{Hypothesis, Side};
-use shakedown_workbench::draft::{Draft, Intent, draft_of, is_complete, likeliest_kpi};
+use shakedown_workbench::draft::{Draft, Intent, draft_of_text, is_complete, likeliest_kpi};
 use shakedown_workbench::hypothesis::{Claim, HypothesisError, Options};
 use shakedown_workbench::plot::Timeline;
 use shakedown_workbench::signals::Recording;
@@ -14,7 +14,7 @@ use super::browser::Browser;
 use super::tighten::Tighten;
 use super::{form, text_box};
 use crate::plot::TimelinePlot;
-use crate::widgets::{caption, card, error, prose, section, warning};
+use crate::widgets::{caption, card, error, prose, section, unless_stale, warning};
 
 /// The recording that a hypothesis is tried on, and how it is read.
 #[derive(Clone)]
@@ -44,6 +44,8 @@ pub struct Editor {
     /// The last timeline that there was, which stays while the text is wrong.
     timeline: Option<Arc<Timeline>>,
     plot: TimelinePlot,
+    /// The text that the last step of a drag wrote.
+    dragged: String,
     browser: Browser,
     tighten: Tighten,
 }
@@ -52,8 +54,13 @@ impl Editor {
     fn follow(&mut self, text: &str) {
         if self.text != text {
             (self.text, self.claim) = (text.to_owned(), Claim::parse(text).ok());
-            self.draft = self.claim.as_ref().and_then(draft_of);
+            self.draft = draft_of_text(text);
         }
+    }
+
+    /// Whether the text, or one just before it, has a verdict.
+    pub fn is_judged(&self) -> bool {
+        matches!(self.judged.result(), Some(Ok((_, Ok(_)))))
     }
 
     fn write(&mut self, draft: Draft, text: &mut String) {
@@ -110,7 +117,8 @@ impl Editor {
         }
     }
 
-    pub fn preview_ui(&mut self, ui: &mut Ui, text: &mut String, sample: &Sample, wake: &Wake) {
+    /// `is_loading` tells that another sample is on its way.
+    pub fn preview_ui(&mut self, ui: &mut Ui, text: &mut String, sample: &Sample, is_loading: bool, wake: &Wake) {
         self.follow(text);
         self.judge(text, sample, wake);
         let is_unfilled = self.draft.as_ref().is_some_and(|draft| !is_complete(draft));
@@ -121,7 +129,7 @@ impl Editor {
         let place =
             failure.filter(|_| !is_unfilled).and_then(|(judged, failure)| Some((judged, failure.place.clone()?)));
         text_box::ui(ui, text, &sample.recording, place);
-        let is_wrong = failure.is_some();
+        let is_wrong = failure.is_some() || matches!(self.judged.result(), Some(Err(_)));
         match (failure, self.judged.result()) {
             _ if text.trim().is_empty() => self.timeline = None,
             _ if is_unfilled => warning(ui, "Fill in the empty slots of the form."),
@@ -130,13 +138,18 @@ impl Editor {
             _ => {}
         }
         if is_wrong && sample.side.is_some() && !text.trim().is_empty() {
-            prose(ui, caption("This is not saved until it can be judged."));
+            warning(ui, "This is not saved until it can be judged.");
         }
         match self.timeline.clone() {
             // A verdict on an earlier text must not pass for one on this.
             Some(timeline) if is_wrong => self.plot.charts_ui(ui, &timeline, CHART),
             Some(timeline) => {
-                *text = self.plot.ui(ui, &timeline, CHART, true).unwrap_or(std::mem::take(text));
+                let is_behind = is_loading || self.judged.is_behind();
+                let tuned = unless_stale(ui, "timeline", is_behind, |ui| self.plot.ui(ui, &timeline, CHART, true));
+                // A drag edits the text that was judged, and must not undo what has been typed since.
+                if let Some(tuned) = tuned.filter(|_| [timeline.claim.text(), &self.dragged].contains(&text.as_str())) {
+                    (*text, self.dragged) = (tuned.clone(), tuned);
+                }
                 mtl_ui(ui, &timeline.claim);
             }
             None => self.browser.ui(ui, sample, wake),

@@ -6,6 +6,7 @@ mod condition;
 mod editor;
 mod form;
 mod proposals;
+mod tally;
 mod text_box;
 mod tighten;
 
@@ -21,8 +22,9 @@ use lucide_icons::Icon;
 use proposals::Proposals;
 use shakedown_workbench::definitions::Hypothesis;
 use shakedown_workbench::hypothesis::Options;
-use shakedown_workbench::{Item, Latest, Notebook, RunChoice, SeenRun, Subject, Wake};
+use shakedown_workbench::{Item, Latest, Notebook, RunChoice, SeenRun, Subject, Wake, sampling};
 
+use crate::records::Records;
 use crate::widgets::{bar, button, caption, choice, error, icon_button, run_choice, section, text_field};
 
 /// How long after the last edit the hypotheses are saved.
@@ -35,6 +37,13 @@ pub enum Message {
     ShowVerdict(Item),
 }
 
+/// What outlasts a visit to this screen: the steps to undo, and hypotheses that could not be saved.
+#[derive(Default)]
+pub struct Parked {
+    history: Undoer<Vec<Hypothesis>>,
+    hypotheses: Vec<Hypothesis>,
+}
+
 pub struct HypothesisScreen {
     pub notebook: Notebook,
     selected: usize,
@@ -43,6 +52,9 @@ pub struct HypothesisScreen {
     editor: Editor,
     about: AboutData,
     proposals: Proposals,
+    tally: tally::Tally,
+    /// The logs, calls or events, while they are shown in place of the hypotheses.
+    records: Records,
     history: Undoer<Vec<Hypothesis>>,
     /// When the last edit that is not yet saved was made.
     edited: Option<f64>,
@@ -50,11 +62,19 @@ pub struct HypothesisScreen {
 
 impl HypothesisScreen {
     /// Opens the hypothesis at `selected`, or a new one if there is none there. `run` is what a study shows first.
-    pub fn new(notebook: Notebook, selected: usize, run: RunChoice) -> Self {
-        let (runs, editor, about, proposals, history) = Default::default();
-        let mut screen = Self { notebook, selected, run, runs, editor, about, proposals, history, edited: None };
-        screen.select(selected);
+    pub fn new(mut notebook: Notebook, selected: usize, run: RunChoice, parked: Parked) -> Self {
+        let (Parked { history, mut hypotheses }, stored) = (parked, notebook.hypotheses.len());
+        hypotheses.retain(|it| !it.claim.is_empty() && notebook.hypotheses.iter().all(|kept| kept.name != it.name));
+        notebook.hypotheses.extend(hypotheses);
+        let (runs, editor, about, proposals, tally, records, edited) = Default::default();
+        let mut screen =
+            Self { notebook, selected, run, runs, editor, about, proposals, tally, records, history, edited };
+        screen.select(if selected < stored { selected } else { usize::MAX });
         screen
+    }
+
+    pub fn park(self) -> Parked {
+        Parked { history: self.history, hypotheses: self.notebook.hypotheses }
     }
 
     fn select(&mut self, position: usize) {
@@ -62,7 +82,9 @@ impl HypothesisScreen {
         let blank = hypotheses.iter().position(|hypothesis| hypothesis.claim.is_empty());
         let existing = Some(position).filter(|&position| position < hypotheses.len()).or(blank);
         self.selected = existing.unwrap_or_else(|| self.notebook.add(Hypothesis::new(Hypothesis::UNNAMED, "")));
-        self.editor = Editor::default();
+        (self.editor, self.tally) = Default::default();
+        self.records.close();
+        self.proposals.forget_failure();
     }
 
     /// The notebook, if it has edits that were not handed over for saving.
@@ -80,7 +102,7 @@ impl HypothesisScreen {
     fn sample(&self) -> Option<Sample> {
         match &self.notebook.subject {
             Subject::Sheet(sheet) => {
-                let options = Options { sampling: self.about.sampling(), ..Options::default() };
+                let options = Options { sampling: sampling(&sheet.about), ..Options::default() };
                 Some(Sample { recording: sheet.recording.clone(), options, side: None })
             }
             Subject::Study(_) => {
@@ -101,6 +123,11 @@ impl HypothesisScreen {
         if let Subject::Study(study) = &self.notebook.subject {
             let (study, fault) = (study.clone(), self.run.fault);
             self.runs.update(wake, fault, move || study.runs(fault));
+        }
+        if let Subject::Sheet(sheet) = &self.notebook.subject
+            && self.records.ui(ui, &sheet.recording, wake)
+        {
+            return message;
         }
         let (sample, frame) = (self.sample(), Frame::new().inner_margin(Margin { right: 12, ..Margin::ZERO }));
         let width = (ui.available_width() * 0.38).clamp(340.0, 440.0);
@@ -145,8 +172,14 @@ impl HypothesisScreen {
         let mut clicked = None;
         ScrollArea::horizontal().id_salt("tabs").show(ui, |ui| {
             ui.horizontal(|ui| {
+                if let Subject::Sheet(sheet) = &self.notebook.subject {
+                    self.records.tabs_ui(ui, &sheet.recording);
+                }
                 for (position, hypothesis) in self.notebook.hypotheses.iter().enumerate() {
-                    let tab = ui.add(Button::selectable(position == self.selected, &hypothesis.name));
+                    let tab = ui.add(Button::selectable(
+                        position == self.selected && !self.records.is_open(),
+                        &hypothesis.name,
+                    ));
                     clicked = tab
                         .accessible_name(format!("Show {}", hypothesis.name))
                         .clicked()
@@ -199,6 +232,10 @@ impl HypothesisScreen {
                 },
             );
         }
+        if let (Subject::Study(study), true) = (&self.notebook.subject, self.editor.is_judged()) {
+            self.run =
+                self.tally.ui(ui, study, &self.notebook.hypotheses[self.selected].claim, wake).unwrap_or(self.run);
+        }
         if let Some(sample) = sample {
             self.editor.form_ui(ui, &mut self.notebook, self.selected, sample, wake);
         }
@@ -227,7 +264,7 @@ impl HypothesisScreen {
             }
         }
         match (sample, self.runs.result()) {
-            (Some(sample), _) => self.editor.preview_ui(ui, claim, sample, wake),
+            (Some(sample), _) => self.editor.preview_ui(ui, claim, sample, self.runs.is_behind(), wake),
             (_, Some(Err(failure))) => error(ui, &failure.to_string()),
             (_, Some(Ok(_))) => drop(ui.weak("This run has not been made yet. Choose another.")),
             (_, None) => {}

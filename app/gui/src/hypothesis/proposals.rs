@@ -23,13 +23,21 @@ pub struct Proposals {
 
 impl Proposals {
     pub fn suggest(&mut self, notebook: Notebook, wake: &Wake) {
-        let offers = move |_: &_| Ok(notebook.baseline()?.suggest().into_iter().map(|it| (it, Vec::new())).collect());
+        if self.job.is_some() {
+            return;
+        }
+        let offers = move |_: &_| Ok(notebook.baseline()?.suggest()?.into_iter().map(|it| (it, Vec::new())).collect());
         *self = Self { title: "Suggestions".to_owned(), job: Some(Job::spawn(wake, offers)), offers: None };
     }
 
     pub fn import(&mut self, path: PathBuf, recording: Arc<Recording>, wake: &Wake) {
         let title = file_name(&path);
         *self = Self { title, job: Some(Job::spawn(wake, move |_| import_spec_file(&path, &recording))), offers: None };
+    }
+
+    /// Closes a list that could not be made.
+    pub fn forget_failure(&mut self) {
+        self.offers.take_if(|offers| offers.is_err());
     }
 
     pub fn is_open(&self) -> bool {

@@ -20,7 +20,7 @@ pub fn ui(ui: &mut Ui, text: &mut String, recording: &Recording, wrong: Option<(
     };
     let field = TextEdit::multiline(text)
         .font(TextStyle::Monospace)
-        .hint_text("Or type a formula or sentence, such as: always (errors < 5)")
+        .hint_text("Or type a formula or sentence, such as: always (latency < 250ms)")
         .char_limit(MAX_LENGTH + 1)
         .return_key(None)
         .desired_rows(3)

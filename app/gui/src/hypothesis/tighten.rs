@@ -2,7 +2,7 @@
 
 use egui::{Button, Ui};
 use lucide_icons::Icon;
-use shakedown_workbench::hypothesis::{Claim, Tightest, Verdict};
+use shakedown_workbench::hypothesis::{Claim, Options, Tightest, Verdict};
 use shakedown_workbench::signals::text;
 use shakedown_workbench::{Error, Job, Notebook, Subject, Wake};
 
@@ -28,7 +28,7 @@ impl Tighten {
         wake: &Wake,
     ) -> Option<String> {
         let (claim, knobs) = claim.map(|claim| (claim, claim.knobs())).filter(|(_, knobs)| !knobs.is_empty())?;
-        if claim.text() != self.text {
+        if claim.text() != self.text && self.job.is_none() {
             *self = Self::default();
         }
         let runs = if matches!(notebook.subject, Subject::Study(_)) {
@@ -40,10 +40,11 @@ impl Tighten {
         ui.label(caption(format!("Find the tightest bound that {runs}")));
         ui.spacing_mut().item_spacing.y = 0.0;
         for knob in knobs {
-            let name = format!("Tighten {}", knob.label);
+            let name = format!("Fit {}", knob.label);
             let button = Button::new((icon(Icon::FoldVertical), &name)).frame_when_inactive(false).truncate();
             if ui.add_enabled(self.job.is_none(), button).accessible_name(name).clicked() {
-                let (claim, notebook, options) = (claim.clone(), notebook.clone(), sample.options);
+                let (claim, notebook, options) =
+                    (claim.clone(), notebook.clone(), Options { is_unfinished: false, ..sample.options });
                 (self.text, self.outcome) = (claim.text().to_owned(), "Searching…".to_owned());
                 self.job = Some(Job::spawn(wake, move |_| {
                     let baseline = notebook.baseline()?;
@@ -53,7 +54,7 @@ impl Tighten {
                 }));
             }
         }
-        let finished = Job::finished(&mut self.job);
+        let finished = Job::finished(&mut self.job).filter(|_| claim.text() == self.text);
         match &finished {
             Some(Ok((found, runs))) => {
                 let how = if found.verdict == Verdict::Holds { "holds" } else { "is no longer violated" };

@@ -105,15 +105,13 @@ impl Stack<'_> {
         let unit = chart.unit.map(|unit| if unit == Unit::Share { Unit::Percent } else { unit });
         let title = unit.map_or_else(|| chart.title.clone(), |unit| format!("{} ({})", chart.title, unit.label()));
         let painter = painter.with_clip_rect(row.with_max_x(right));
-        painter.text(pos2(row.left(), y), Align2::LEFT_CENTER, title, theme::semibold(12.0), palette.text);
+        let title = painter.text(pos2(row.left(), y), Align2::LEFT_CENTER, title, theme::semibold(12.0), palette.text);
+        painter.text(pos2(title.right() + 8.0, y), Align2::LEFT_CENTER, chart.resolution, small(), palette.secondary);
     }
 
     fn backdrop(&self, painter: &Painter, canvas: &Canvas, unit: Option<Unit>) {
         let (rect, palette) = (canvas.rect, self.palette);
-        for (_, band) in &self.axis.bands {
-            let band = Rect::from_x_y_ranges(self.range(*band), rect.y_range());
-            painter.rect_filled(band, 0, palette.fault.gamma_multiply(0.08));
-        }
+        self.shade(painter, rect);
         for (seconds, _) in &self.ticks {
             painter.vline(self.x(*seconds), rect.y_range(), (1.0, palette.rule.gamma_multiply(0.6)));
         }

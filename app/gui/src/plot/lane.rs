@@ -50,6 +50,8 @@ impl Stack<'_> {
         self.cursor_line(ui.painter(), row);
         let response = ui.interact(row, ui.make_persistent_id("strip"), Sense::CLICK);
         response.widget_info(|| WidgetInfo::labeled(Role::Image, true, "Verdict over time"));
+        let response = response
+            .on_hover_text("Red marks the moments whose demand was not met, such as a trigger with no answer in time.");
         self.cursor.filter(|_| response.on_hover_cursor(CursorIcon::PointingHand).clicked())
     }
 

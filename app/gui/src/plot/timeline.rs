@@ -55,7 +55,7 @@ impl TimelinePlot {
                 prose(ui, words);
             }
             ui.add_space(8.0);
-            ui.label(caption("Where each part is true"));
+            ui.label(caption("Each part, with a solid bar where it is true"));
             for lane in &timeline.lanes {
                 stack.lane_ui(ui, lane, explanation.is_some_and(|explanation| explanation.culprit == lane.label));
             }

@@ -56,7 +56,7 @@ impl RunScreen {
         (self.started, self.failure, self.grid) = (Instant::now(), None, RunGrid::default());
         self.job = Some(Job::spawn(wake, move |reporter| {
             let project = Project::open(&project)?;
-            let id = id.map_or_else(|| launch.place_beside(&project), Ok)?;
+            let id = id.map_or_else(|| launch.place_in(&project), Ok)?;
             launch.run(Some((&project, id)), &reporter.cancel, |progress| reporter.report(progress))
         }));
     }

@@ -5,13 +5,13 @@ use std::sync::Arc;
 use egui::Ui;
 use lucide_icons::Icon;
 use shakedown_workbench::change::KpiVerdict;
-use shakedown_workbench::definitions::{Direction, KpiRules, Role, Side};
+use shakedown_workbench::definitions::{Direction, KpiRules, KpiSetting, Role, Side};
 use shakedown_workbench::plot::{Chart, TimeAxis, Timeline, kpi_pair};
 use shakedown_workbench::{Error, Latest, RunChoice, SeenRun, Wake};
 
 use super::{Judged, Message};
 use crate::plot::{TimelinePlot, View};
-use crate::widgets::{bar, caption, choice, error, icon, icon_button, prose, run_choice, section};
+use crate::widgets::{bar, caption, choice, error, icon, icon_button, prose, run_choice, section, unless_stale};
 
 type Pairs = (TimeAxis, Vec<Chart>);
 type Runs = Arc<Vec<SeenRun>>;
@@ -75,14 +75,17 @@ impl Evidence {
             error(ui, &failure.to_string());
             return None;
         }
-        let rules = self.pairs_ui(ui, judged).map(Message::JudgeBy);
-        let message = self.timeline_ui(ui, judged).or(rules);
+        let is_behind = self.runs.is_behind() || self.pairs.is_behind() || self.timeline.is_behind();
+        let message = unless_stale(ui, "evidence", is_behind, |ui| {
+            let setting = self.pairs_ui(ui, judged).map(Message::JudgeBy);
+            self.timeline_ui(ui, judged).or(setting)
+        });
         self.update(judged, wake);
         message
     }
 
-    /// Returns the rules, if the user changed them.
-    fn pairs_ui(&mut self, ui: &mut Ui, judged: &Judged) -> Option<KpiRules> {
+    /// Returns the setting of a KPI, if the user changed it.
+    fn pairs_ui(&mut self, ui: &mut Ui, judged: &Judged) -> Option<KpiSetting> {
         let (change, mut rules) = (judged.change(self.run.fault)?, None);
         let Some(Ok(Some((axis, charts)))) = self.pairs.result() else {
             prose(ui, &change.reason);
@@ -143,8 +146,8 @@ impl Evidence {
     }
 }
 
-/// Shows how `kpi` is judged. Returns the rules, if the user changed that.
-fn meaning_ui(ui: &mut Ui, kpi: &KpiVerdict, rules: &KpiRules) -> Option<KpiRules> {
+/// Shows how `kpi` is judged. Returns its setting, if the user changed that.
+fn meaning_ui(ui: &mut Ui, kpi: &KpiVerdict, rules: &KpiRules) -> Option<KpiSetting> {
     let (mut meaning, words) = (kpi.meaning, |word: &str| word.replace('-', " "));
     let weight = if meaning.decides { "decides" } else { "evidence only" };
     let summary = format!("{}, {}, {weight}", meaning.role.word(), words(meaning.direction.word()));
@@ -169,6 +172,6 @@ fn meaning_ui(ui: &mut Ui, kpi: &KpiVerdict, rules: &KpiRules) -> Option<KpiRule
             setting.decides = (meaning.decides != kpi.meaning.decides).then_some(meaning.decides).or(setting.decides);
             setting.absent_is_zero = meaning.absent_is_zero;
         });
-        rules
-    })
+        rules.settings.pop()
+    })?
 }

@@ -57,7 +57,7 @@ impl KpiTable {
         table(ui, "kpis", height)
             .column(Column::remainder().clip(true))
             .column(Column::exact(76.0))
-            .columns(Column::exact(72.0).clip(true), 2)
+            .columns(Column::exact(92.0).clip(true), 2)
             .header(ROW, |mut row| TITLES.iter().zip(0..).for_each(|(title, at)| header_cell(&mut row, title, at > 1)))
             .body(|body| {
                 body.rows(ROW, rows.len(), |mut row| {

@@ -53,8 +53,9 @@ pub fn ui(ui: &mut Ui, judged: &Judged, selected: usize) -> Option<(usize, Optio
 /// The gravest verdict of any hypothesis on any run of one version.
 fn hypotheses_ui(ui: &mut Ui, judged: &Judged, fault: usize, side: Side) {
     let own = judged.findings.under(judged.study.fault_name(fault)).filter(|finding| finding.version == side);
-    match own.map(|finding| finding.judgement.verdict).min() {
-        Some(verdict) => {
+    match own.map(|finding| (finding.judgement.verdict, finding.judgement.untested)).min() {
+        Some((Verdict::Holds, true)) => drop(ui.label(RichText::new("untested").size(13.0).weak())),
+        Some((verdict, _)) => {
             let word = if verdict == Verdict::Inconclusive { "unclear" } else { verdict.word() };
             badge(ui, verdict.into(), RichText::new(word).size(13.0));
         }

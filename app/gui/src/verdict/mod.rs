@@ -11,7 +11,7 @@ use evidence::Evidence;
 use kpis::KpiTable;
 use lucide_icons::Icon;
 use shakedown_workbench::change::FaultVerdict;
-use shakedown_workbench::definitions::KpiRules;
+use shakedown_workbench::definitions::KpiSetting;
 use shakedown_workbench::store::ExperimentId;
 use shakedown_workbench::{Error, Findings, Item, RunChoice, Study, Summary, Wake};
 
@@ -22,7 +22,7 @@ pub enum Message {
     Resume(ExperimentId),
     /// Open the hypotheses on this run, at this one of them.
     EditHypotheses(RunChoice, usize),
-    JudgeBy(KpiRules),
+    JudgeBy(KpiSetting),
     ExportRuns,
     ExportExperiment(ExperimentId),
 }
@@ -82,7 +82,7 @@ impl VerdictScreen {
 
     pub fn ui(&mut self, ui: &mut Ui, wake: &Wake) -> Option<Message> {
         let mut message = self.head_ui(ui);
-        let (judged, width) = (&self.judged, (ui.available_width() * 0.49).clamp(380.0, 620.0));
+        let (judged, width) = (&self.judged, (ui.available_width() * 0.5).clamp(380.0, 620.0));
         let frame = Frame::new().inner_margin(Margin { right: 16, ..Margin::ZERO });
         Panel::left("faults").resizable(false).exact_size(width).frame(frame).show(ui, |ui| {
             let fault = self.evidence.run.fault;
@@ -111,7 +111,8 @@ impl VerdictScreen {
         };
         let experiment = if let Some(Item::Experiment(id)) = self.item() { Some(id) } else { None };
         bar(ui, title, |ui| {
-            if study.missing_runs > 0 && primary(ui, Icon::Play, "Resume").clicked() {
+            let is_unfinished = study.missing_runs > 0 || !findings.aborted.is_empty();
+            if is_unfinished && experiment.is_some() && primary(ui, Icon::Play, "Resume").clicked() {
                 message = experiment.map(Message::Resume);
             }
             let export = ui.menu_button((icon(Icon::Download), "Export"), |ui| {

@@ -13,6 +13,7 @@ use crate::widgets::{bar, button, caption, icon, primary, prose, section, text_f
 pub enum Message {
     TryDemo,
     SetUpDemo,
+    Import,
     PickData,
     PickProject,
     Open(PathBuf),
@@ -42,9 +43,15 @@ impl WelcomeScreen {
                 message = Some(Message::SetUpDemo);
             }
         });
+        let text = "Read last week's incident from Prometheus, InfluxDB, Loki, Jaeger, Tempo or Kubernetes, and see which promises it broke.";
+        offer(ui, "Look at a real system", text, |ui| {
+            if button(ui, Icon::Plug, "Import a time range…").clicked() {
+                message = Some(Message::Import);
+            }
+        });
         let text = "Test hypotheses on a table of KPIs (CSV, TSV or Parquet), compare the runs in a list, or run an \
                     experiment from its TOML file. You can also drop a file on this window.";
-        offer(ui, "Bring your own", text, |ui| {
+        offer(ui, "Bring your own files", text, |ui| {
             if button(ui, Icon::FileChartLine, "Open a data file…").clicked() {
                 message = Some(Message::PickData);
             }

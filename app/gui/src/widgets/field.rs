@@ -18,6 +18,13 @@ pub fn text_field(ui: &mut Ui, name: &str, hint: &str, text: &mut String, width:
     ui.add(line(text, width).id_salt(name).hint_text(hint.to_owned())).accessible_name(name)
 }
 
+/// A field that hides what is typed. It has no undo, whose history would outlive the secret.
+pub fn secret_field(ui: &mut Ui, name: &str, text: &mut String) {
+    let mut output = line(text, f32::INFINITY).id_salt(name).password(true).show(ui);
+    output.state.clear_undoer();
+    output.response.response.accessible_name(name);
+}
+
 /// A field that shows `shown`, and gives each value that is typed into it. What cannot be read stays, with the cause.
 fn parsed_field<T>(
     ui: &mut Ui,
@@ -53,7 +60,9 @@ fn parsed_field<T>(
 }
 
 pub fn duration_field(ui: &mut Ui, name: &str, value: &mut Duration) {
-    let parse = |text: &str| duration::parse(text).map_err(|error| error.to_string());
+    // The field shows how a bare number was read as soon as it is left.
+    let in_seconds = |text: &str| duration::parse(&format!("{}s", text.trim().parse::<f64>().ok()?)).ok();
+    let parse = |text: &str| duration::parse(text).or_else(|error| in_seconds(text).ok_or(error.to_string()));
     *value = parsed_field(ui, name, duration::format(*value), 72.0, parse).unwrap_or(*value);
 }
 

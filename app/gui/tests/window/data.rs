@@ -60,7 +60,7 @@ fn a_verifier_s_hypothesis_is_imported() {
 fn a_fault_is_marked_by_dragging_across_it() {
     let folder = tempfile::tempdir().unwrap();
     let mut window = Window::open(folder.path(), Some(latency_table(folder.path(), 20)));
-    let plot = window.click("3 KPIs, 180 samples. Set the fault and units").control("Mark the fault").rect();
+    let plot = window.control("Plot to mark on").rect();
     let [from, to] = [40.0, 60.0].map(|second| plot.lerp_inside([second / 179.0, 0.5]));
     window.drag(from, to).sees("Change the fault");
     let ends = ["Start of the fault", "End of the fault"].map(|name| window.control(name).value().unwrap());

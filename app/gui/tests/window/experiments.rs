@@ -23,7 +23,7 @@ fn one_click_leads_from_the_first_screen_to_an_explained_regression() {
     let mut window = Window::open(folder.path(), None);
     window.click("Try the demo shop").sees("Less resilient\n").sees("simulated on the demo shop");
     let text = window.sees("KPI pairs").sees("Verification timeline").sees("Violated\n").text();
-    assert!(text.find("Instance killed on payment\n") < text.find("Workload spike on gateway\n"), "{text}");
+    assert!(text.find("Instance killed on payment\n").unwrap() < text.find("Workload spike on gateway\n").unwrap());
     window.click("Next violation").sees("1 of ");
     window.click("Workload spike on gateway").sees("Holds\n");
 
@@ -41,7 +41,8 @@ fn a_harmless_change_is_reviewed_first_and_then_passes() {
     window.fill("Repeats", "3").click("Review the plan").sees("54 runs on the demo shop");
     assert_eq!(contents(&Project::open(&folder.path().join("scratch.shakedown")).unwrap()).unwrap(), []);
     window.click("Run on the demo shop, a simulation").sees("KPI pairs");
-    assert!(!window.text().contains("Less resilient"));
+    let entries = contents(&Project::open(&folder.path().join("scratch.shakedown")).unwrap()).unwrap();
+    assert_eq!(entries[0].summary.as_ref().unwrap().title, "No regression");
 }
 
 #[test]
@@ -69,7 +70,10 @@ fn exported_runs_open_as_a_comparison_with_the_same_verdict() {
     let entries = contents(&Project::open(&path).unwrap()).unwrap();
     assert_eq!(entries[0].summary, entries[1].summary);
 
-    window.click("Remove runs.csv").click("Remove it").until("the removal", |it| !it.text().contains("Comparisons"));
+    window
+        .click("Remove runs/runs.csv")
+        .click("Remove it")
+        .until("the removal", |it| !it.text().contains("Comparisons"));
     assert_eq!(contents(&Project::open(&path).unwrap()).unwrap().len(), 1);
 }
 

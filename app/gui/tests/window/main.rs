@@ -3,4 +3,6 @@
 mod data;
 mod driver;
 mod experiments;
+mod real;
+mod sources;
 mod wizard;

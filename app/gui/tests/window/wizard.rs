@@ -10,7 +10,6 @@ use crate::experiments::small_project;
 
 fn recovery(folder: &std::path::Path) -> Window {
     let mut window = Window::open(folder, Some(latency_table(folder, 45)));
-    window.click("3 KPIs, 180 samples. Set the fault and units");
     window.fill("Start of the fault", "30").fill("End of the fault", "60").click("Set the fault");
     window.click("Recovers within").fill("Level of the condition", "250");
     window
@@ -25,7 +24,7 @@ fn a_recovery_is_built_without_any_syntax_and_its_violation_is_explained() {
     assert_eq!(window.claim(), sentence);
     window.sees("Violated\n").sees("As a formula").click("Verdict over time").sees("1 of 1 violation").sees("400 ms");
     window.fill("Deadline of the pattern", "50s").sees("Holds\n");
-    window.click("Tighten the 50s").sees("At 45s, it just holds");
+    window.click("Fit the 50s").sees("At 45s, it just holds");
     assert!(window.claim().ends_with("within 45s."));
     window.click("Undo").until("the undone bound", |it| it.text().contains("within 50s."));
 }
@@ -57,6 +56,7 @@ fn every_intent_pattern_and_scope_has_a_form() {
     for intent in Intent::ALL {
         window.click("New hypothesis").click(intent.title).sees(&format!("Show {}", intent.title));
     }
+    window.click("Show Fails over before").sees("Fill in the empty slots").click("Show Something else");
     for (pattern, scope) in Pattern::ALL.into_iter().zip(Scope::ALL.into_iter().cycle()) {
         let before = window.claim();
         window.click("Pattern").click(pattern.title()).click("Scope").click(scope.title());
@@ -82,5 +82,10 @@ fn a_study_keeps_its_new_hypotheses_and_leaves_out_the_broken() {
     assert_eq!((kept, added.name.as_str(), added.guard), (&before[..], "Never exceeds", true));
 
     window.click("New hypothesis").click("Suggest").click("Add all").click("Verdict").sees("KPI pairs");
-    assert!(stored().len() > before.len() + 2);
+    let written = stored();
+    assert!(written.len() > before.len() + 2);
+
+    drop(window);
+    small_project(&path, false);
+    assert_eq!(stored(), written, "repeating the command keeps what was written in the window");
 }

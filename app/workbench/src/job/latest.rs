@@ -26,6 +26,11 @@ impl<K: PartialEq, T: Send + 'static> Latest<K, T> {
         finished.map(|result| self.result = Some(result)).is_some()
     }
 
+    /// Whether the result is that of an earlier input, or there is none yet.
+    pub fn is_behind(&self) -> bool {
+        self.job.is_some()
+    }
+
     /// The newest result, which may be that of an earlier input.
     pub fn result(&self) -> Option<&Result<T, Error>> {
         self.result.as_ref()

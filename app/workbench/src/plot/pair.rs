@@ -41,6 +41,11 @@ pub fn kpi_pair(runs: &[SeenRun], kpi: &str) -> Chart {
     Chart {
         title: kpi.to_owned(),
         unit,
+        resolution: runs
+            .iter()
+            .find_map(|run| run.recording.find(kpi).ok())
+            .map(Series::resolution)
+            .unwrap_or_default(),
         traces: Side::BOTH.into_iter().filter_map(of_side).collect(),
         thresholds: Vec::new(),
     }

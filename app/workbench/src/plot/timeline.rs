@@ -36,11 +36,13 @@ impl Timeline {
         let axis = TimeAxis::of(recording);
         let chart = |Measured { series, thresholds, counterparts }| {
             let (title, unit) = (series.name().to_owned(), series.unit());
+            let resolution = recording.find(&title).map(Series::resolution).unwrap_or_default();
             let trace =
                 |(at, series): (usize, Series)| Trace::new(series.name(), Ink::Series(at), series.clone(), axis.origin);
             Chart {
                 title,
                 unit,
+                resolution,
                 thresholds,
                 traces: [series].into_iter().chain(counterparts).enumerate().map(trace).collect(),
             }

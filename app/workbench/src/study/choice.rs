@@ -1,8 +1,10 @@
 //! Picks out one run of a study.
 
 use shakedown_definitions::Side;
+use shakedown_hypothesis::{Claim, Verdict, verify};
 
 use super::{SeenRun, Study};
+use crate::Error;
 
 /// One run of a study, which may not have been made yet.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,6 +31,19 @@ impl RunChoice {
 }
 
 impl Study {
+    /// The verdict of `claim` on each run of the version under test.
+    pub fn verdicts(&self, claim: &Claim) -> Result<Vec<(RunChoice, Verdict)>, Error> {
+        let (side, mut all) = (self.side_under_test(), Vec::new());
+        for fault in 0..self.faults.len() {
+            for run in self.runs(fault)? {
+                let refuse = |error| Error::Refused(format!("under {:?}: {error}", self.fault_name(fault)));
+                let verdict = verify(claim, &run.recording, &run.options(false)).map_err(refuse)?.verdict;
+                all.extend((run.side == side).then_some((RunChoice { fault, side, number: run.number }, verdict)));
+            }
+        }
+        Ok(all)
+    }
+
     /// The runs that it has under the fault at a position in [`Study::faults`], baseline first.
     pub fn choices(&self, fault: usize) -> impl Iterator<Item = RunChoice> {
         Side::BOTH.into_iter().flat_map(move |side| {

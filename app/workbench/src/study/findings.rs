@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 use shakedown_change::{ChangeVerdict, Comparison, Evidence, Observed, judge, summarise};
-use shakedown_definitions::{Hypothesis, Side};
+use shakedown_definitions::{Hypothesis, KpiRules, Side};
 use shakedown_hypothesis::{Claim, Verdict, verify};
 use shakedown_signals::{names, text};
 
@@ -73,7 +73,7 @@ impl Study {
                 findings.notes.extend(run.notes);
             }
         }
-        self.check_rules(&evidence)?;
+        check_rules(&self.rules, evidence.iter().flat_map(Evidence::kpis).collect())?;
         findings.change = (self.sides.len() > 1).then(|| judge(&evidence, &self.rules));
         if let (Some(gap), Some(change)) = (findings.gap(), &mut findings.change)
             && !change.verdict.is_regression()
@@ -95,27 +95,24 @@ impl Study {
         });
         order
     }
+}
 
-    /// A rule for a KPI or service that does not exist is a slip, which must not pass for having been applied.
-    fn check_rules(&self, evidence: &[Evidence]) -> Result<(), Error> {
-        let kpis = || evidence.iter().flat_map(Evidence::kpis);
-        if kpis().next().is_none() {
-            return Ok(());
-        }
-        let known: BTreeSet<&str> = kpis().collect();
-        if let Some(edge) = &self.rules.edge
-            && !known.iter().any(|kpi| self.rules.is_at_edge(kpi))
-        {
-            let services: BTreeSet<&str> = known.iter().filter_map(|kpi| Some(kpi.split_once('_')?.0)).collect();
-            names::find("service", edge, services.iter().copied())
-                .map_err(|error| Error::Refused(format!("edge: {error}")))?;
-        }
-        for setting in &self.rules.settings {
-            names::find("KPI", &setting.name, known.iter().copied())
-                .map_err(|error| Error::Refused(error.to_string()))?;
-        }
-        Ok(())
+/// A rule for a KPI that is not among the `known` is a slip, which must not pass for having been applied.
+pub(crate) fn check_rules(rules: &KpiRules, known: BTreeSet<&str>) -> Result<(), Error> {
+    if known.is_empty() {
+        return Ok(());
     }
+    if let Some(edge) = &rules.edge
+        && !known.iter().any(|kpi| rules.is_at_edge(kpi))
+    {
+        let services: BTreeSet<&str> = known.iter().filter_map(|kpi| Some(kpi.split_once('_')?.0)).collect();
+        names::find("service", edge, services.iter().copied())
+            .map_err(|error| Error::Refused(format!("edge: {error}")))?;
+    }
+    for setting in &rules.settings {
+        names::find("KPI", &setting.name, known.iter().copied()).map_err(|error| Error::Refused(error.to_string()))?;
+    }
+    Ok(())
 }
 
 /// `None` if the version has no run under this fault yet.
@@ -180,6 +177,18 @@ impl Findings {
         })
     }
 
+    /// A sentence, with a space before it, on the hypotheses that no run of the version under test triggered.
+    fn untested(&self) -> Option<String> {
+        let names = |untested: bool| -> BTreeSet<_> {
+            self.under_test()
+                .filter(|it| it.judgement.untested == untested)
+                .map(|it| format!("\"{}\"", it.judgement.name))
+                .collect()
+        };
+        let never = text::list(names(true).difference(&names(false)), 3);
+        (!never.is_empty()).then(|| format!(" Nothing put {never} to the test."))
+    }
+
     fn of_hypotheses(&self) -> Option<Summary> {
         let gravest = self.under_test().min_by_key(|finding| finding.judgement.verdict)?;
         let Judgement { name, verdict, .. } = &gravest.judgement;
@@ -187,7 +196,9 @@ impl Findings {
             self.under_test().filter(|other| (&other.judgement.name, &other.judgement.verdict) == (name, verdict));
         let faults = text::list(alike.map(|finding| format!("\"{}\"", finding.fault)), 3);
         let (title, headline) = match verdict {
-            Verdict::Holds => ("Holds", "Every hypothesis holds in every run.".to_owned()),
+            Verdict::Holds => {
+                ("Holds", format!("Every hypothesis holds in every run.{}", self.untested().unwrap_or_default()))
+            }
             Verdict::Violated => ("Hypothesis violated", format!("\"{name}\" is violated under {faults}.")),
             Verdict::Inconclusive => ("Inconclusive", format!("\"{name}\" is inconclusive under {faults}.")),
         };

@@ -66,7 +66,8 @@ fn errors_that_only_the_candidate_reports_never_pass() {
     let candidate = vec![run_from(0, &[latency, ("errors", vec![1.0, f64::NAN, f64::NAN, 2.0])], None); 3];
     let outcome = |absent_is_zero| {
         let settings = vec![KpiSetting { name: "errors".into(), absent_is_zero, ..KpiSetting::default() }];
-        let comparison = judge(&[evidence("none", false, &baseline, &candidate)], &KpiRules { edge: None, settings });
+        let comparison =
+            judge(&[evidence("none", false, &baseline, &candidate)], &KpiRules { settings, ..KpiRules::default() });
         (comparison.verdict, kpi(&comparison, "errors").outcome)
     };
     assert_eq!([outcome(false), outcome(true)], [(Inconclusive, Outcome::NoData), (WorseRegardless, Outcome::Worse)]);

@@ -56,7 +56,10 @@ fn one_run_with_too_few_samples_blocks_a_pass() {
     for samples in [with_tail(f64::NAN, 20), with_tail(f64::INFINITY, 1), vec![10.0; PHASE + 5], Vec::new()] {
         let comparison = verdict(samples);
         assert_eq!((comparison.verdict, kpi(&comparison, "latency").outcome), (Inconclusive, Outcome::NoData));
-        assert_eq!(comparison.reason, "latency has too little data under the fault in 1 run of the candidate.");
+        assert_eq!(
+            comparison.reason,
+            "latency has too little data during and after the fault in 1 run of the candidate."
+        );
     }
 }
 

@@ -48,7 +48,7 @@ pub fn compare(baseline: &[Recording], candidate: &[Recording]) -> Comparison {
 }
 
 pub fn compare_with(settings: Vec<KpiSetting>, baseline: &[Recording], candidate: &[Recording]) -> Comparison {
-    judge(&[evidence("disk full", true, baseline, candidate)], &KpiRules { edge: None, settings })
+    judge(&[evidence("disk full", true, baseline, candidate)], &KpiRules { settings, ..KpiRules::default() })
 }
 
 /// The verdict on one KPI under the first fault.

@@ -41,7 +41,7 @@ fn the_headline_names_only_the_fault_that_is_no_longer_survived() {
     assert_eq!(comparison.headline, "The candidate no longer survives \"disk full\".");
     assert_eq!(
         comparison.reason,
-        "disk full: latency went from 200 to 400 under the fault, but only from 100 to 100 without it."
+        "disk full: latency went from 200 to 400 during and after the fault, but only from 100 to 100 without it."
     );
     assert_eq!([comparison.faults[0].verdict, comparison.faults[1].verdict], [NoRegression, LessResilient]);
 }
@@ -111,7 +111,7 @@ fn a_small_rise_passes_and_the_rule_is_shown() {
     assert_eq!(comparison.verdict, NoRegression);
     assert_eq!(
         kpi(&comparison, "latency").reason,
-        "went from 200 to 212 under the fault: over 5% worse is not shown, and 50% worse is ruled out."
+        "went from 200 to 212 during and after the fault: over 5% worse is not shown, and 50% worse is ruled out."
     );
 }
 

@@ -253,6 +253,11 @@ pub fn in_one_unit(left: (Value, &Term), right: (Value, &Term)) -> Result<[Value
                 }
             }
         }
+        (Some(Unit::Share), None, Value::Literal(value, _)) if *value > 1.0 && matches!(kept_term, Term::Kpi(..)) => {
+            return refuse(format!(
+                "{kept_term} is a share, of which 1 is the whole: write {term}% if you mean percent"
+            ));
+        }
         (Some(to), None, Value::Literal(value, _)) => Value::Literal(*value, Some(to)),
         _ => yielding,
     };

@@ -5,7 +5,9 @@ CREATE TABLE recordings (
     name TEXT, -- NULL for the recording of a run, which goes when the run does
     created INTEGER NOT NULL,
     first_sample INTEGER,
-    last_sample INTEGER
+    last_sample INTEGER,
+    about TEXT NOT NULL DEFAULT '{}',
+    hypotheses TEXT NOT NULL DEFAULT '[]'
 ) STRICT;
 
 -- The timestamps that several series share.
@@ -22,6 +24,8 @@ CREATE TABLE series (
     name TEXT NOT NULL,
     unit TEXT,
     clock INTEGER NOT NULL,
+    scrape_interval INTEGER,
+    rate_window INTEGER,
     content BLOB NOT NULL,
     PRIMARY KEY (recording, position)
 ) STRICT;
@@ -44,18 +48,16 @@ CREATE TABLE chunks (
     PRIMARY KEY (recording, kind, position)
 ) STRICT;
 
-CREATE TABLE hypotheses (
-    id INTEGER PRIMARY KEY AUTOINCREMENT,
-    recording INTEGER NOT NULL REFERENCES recordings ON DELETE CASCADE,
+CREATE TABLE telemetry (
+    id INTEGER PRIMARY KEY CHECK (id = 1),
     definition TEXT NOT NULL
 ) STRICT;
-
-CREATE INDEX hypotheses_of_recording ON hypotheses (recording);
 
 CREATE TABLE experiments (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     created INTEGER NOT NULL,
     definition TEXT NOT NULL,
+    given TEXT NOT NULL, -- the definition as it was last handed in, without what was edited in the project
     summary TEXT
 ) STRICT;
 

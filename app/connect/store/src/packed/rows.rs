@@ -1,7 +1,9 @@
 //! Moves a packed recording to and from its tables.
 
+use std::time::Duration;
+
 use rusqlite::Connection;
-use shakedown_signals::{Event, Interval};
+use shakedown_signals::{Event, Interval, Resolution, duration};
 
 use super::Packed;
 use super::records::PackedRecords;
@@ -12,6 +14,14 @@ use crate::{Cause, Parts, RecordingId};
 /// The `kind` of a row in `chunks`, for the texts and for the records.
 const LOGS: [&str; 2] = ["log texts", "logs"];
 const SPANS: [&str; 2] = ["span texts", "spans"];
+
+pub fn insert_events(file: &Connection, id: RecordingId, events: &[Event]) -> Result<(), Cause> {
+    let mut insert = file.prepare_cached("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?)")?;
+    for (position, Event { kind, name, interval }) in (0_i64..).zip(events) {
+        insert.execute((id, position, Word(kind), name, interval.start.nanos(), interval.end.nanos()))?;
+    }
+    Ok(())
+}
 
 impl Packed {
     /// Adds the recording, which is stand-alone if it has a `name`.
@@ -24,14 +34,22 @@ impl Packed {
         for (position, clock) in (0_i64..).zip(&self.clocks) {
             insert.execute((id, position, clock))?;
         }
-        let mut insert = file.prepare_cached("INSERT INTO series VALUES (?, ?, ?, ?, ?, ?)")?;
+        let mut insert = file.prepare_cached("INSERT INTO series VALUES (?, ?, ?, ?, ?, ?, ?, ?)")?;
         for (position, series) in (0_i64..).zip(&self.series) {
-            insert.execute((id, position, &series.name, series.unit.map(Word), series.clock, &series.values))?;
+            let [interval, window] =
+                [series.resolution.interval, series.resolution.window].map(|it| it.map(duration::nanos));
+            insert.execute((
+                id,
+                position,
+                &series.name,
+                series.unit.map(Word),
+                series.clock,
+                interval,
+                window,
+                &series.values,
+            ))?;
         }
-        let mut insert = file.prepare_cached("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?)")?;
-        for (position, Event { kind, name, interval }) in (0_i64..).zip(&self.events) {
-            insert.execute((id, position, Word(kind), name, interval.start.nanos(), interval.end.nanos()))?;
-        }
+        insert_events(file, id, &self.events)?;
         let mut insert = file.prepare_cached("INSERT INTO chunks VALUES (?, ?, ?, ?)")?;
         for (kinds, records) in [(LOGS, &self.logs), (SPANS, &self.spans)] {
             for (kind, chunks) in kinds.into_iter().zip([&records.texts, &records.chunks]) {
@@ -58,7 +76,17 @@ impl Packed {
             clocks: rows(file, &of_recording("clocks"), [id], |row| row.get("content"))?,
             series: rows(file, &of_recording("series"), [id], |row| {
                 let unit = row.get::<_, Option<Word<_>>>("unit")?.map(|Word(unit)| unit);
-                Ok(PackedSeries { name: row.get("name")?, unit, clock: row.get("clock")?, values: row.get("content")? })
+                let length = |column| {
+                    row.get(column).map(|nanos: Option<i64>| nanos.map(|it| Duration::from_nanos(it.unsigned_abs())))
+                };
+                let resolution = Resolution { interval: length("scrape_interval")?, window: length("rate_window")? };
+                Ok(PackedSeries {
+                    name: row.get("name")?,
+                    unit,
+                    resolution,
+                    clock: row.get("clock")?,
+                    values: row.get("content")?,
+                })
             })?,
             events: rows(file, &of_recording("events"), [id], |row| {
                 let interval = Interval { start: time(row, "began")?, end: time(row, "ended")? };

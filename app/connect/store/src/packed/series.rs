@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use shakedown_signals::{Series, Times, Unit};
+use shakedown_signals::{Resolution, Series, Times, Unit};
 
 use super::blob::{self, Blob, Flaw, Packer, damaged};
 use crate::Cause;
@@ -10,6 +10,7 @@ use crate::Cause;
 pub struct PackedSeries {
     pub name: String,
     pub unit: Option<Unit>,
+    pub resolution: Resolution,
     /// The position of its times among the recording's clocks.
     pub clock: u32,
     pub values: Blob,
@@ -31,7 +32,13 @@ pub fn pack(packer: &mut Packer, all: &[Series]) -> Result<(Vec<Blob>, Vec<Packe
             clocks.push(packer.pack(&blob::steps(times.iter().copied()))?);
         }
         let values = packer.pack(series.values())?;
-        packed.push(PackedSeries { name: series.name().to_owned(), unit: series.unit(), clock, values });
+        packed.push(PackedSeries {
+            name: series.name().to_owned(),
+            unit: series.unit(),
+            resolution: series.resolution(),
+            clock,
+            values,
+        });
     }
     Ok((clocks, packed))
 }
@@ -41,7 +48,9 @@ pub fn unpack(clocks: &[Blob], all: Vec<PackedSeries>) -> Result<Vec<Series>, Ca
     let clocks: Vec<Times> = clocks.iter().map(clock).collect::<Result<_, Flaw>>().map_err(damaged("the times"))?;
     let series = |packed: &PackedSeries| {
         let times = clocks.get(packed.clock as usize).ok_or("its times are missing")?;
-        Ok(Series::new(&packed.name, times.clone(), blob::unpack(&packed.values)?)?.with_unit(packed.unit))
+        Ok(Series::new(&packed.name, times.clone(), blob::unpack(&packed.values)?)?
+            .with_unit(packed.unit)
+            .with_resolution(packed.resolution))
     };
     all.iter().map(|packed| series(packed).map_err(damaged(format_args!("the KPI {:?}", packed.name)))).collect()
 }

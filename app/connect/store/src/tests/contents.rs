@@ -7,7 +7,7 @@ fn random_recordings_come_back_bit_for_bit() {
     let (_folder, project) = new_project();
     for seed in 0..150 {
         let recording = random_recording(seed, 1 + seed as usize);
-        let id = project.add_recording("random", &recording).unwrap();
+        let id = project.add_recording("random", &recording, &About::default(), &[]).unwrap();
         assert_eq!(project.recording(id, Parts::Everything).unwrap(), recording, "seed {seed}");
         let listed = project.recordings().unwrap().pop().unwrap();
         assert_eq!((listed.id, listed.kpis, listed.extent), (id, recording.series.len(), recording.extent()));
@@ -25,7 +25,7 @@ fn logs_and_spans_of_several_chunks_come_back_in_order() {
         logs.records.push(LogRecord { message: logs.symbols.intern(&id.to_string()), ..logs.records[0] });
         spans.records.push(Span { id, ..spans.records[0] });
     }
-    let id = project.add_recording("long", &recording).unwrap();
+    let id = project.add_recording("long", &recording, &About::default(), &[]).unwrap();
     assert!(project.recording(id, Parts::Everything).unwrap() == recording);
 }
 
@@ -34,7 +34,7 @@ fn a_run_keeps_the_definition_that_it_ran_with() {
     let (_folder, project) = new_project();
     let id = project.add_experiment(&experiment("first")).unwrap();
     project.add_run(id, &run(1)).unwrap();
-    project.update_experiment(id, &experiment("second")).unwrap();
+    project.update_experiment(id, |it, _| *it = experiment("second")).unwrap();
     project.add_run(id, &run(0)).unwrap();
     assert_eq!(project.run_keys(id).unwrap(), [run(1).key, run(0).key]);
     assert_eq!(project.run(id, run(1).key, Parts::Everything).unwrap(), run(1));
@@ -54,8 +54,11 @@ fn a_summary_lasts_until_the_runs_or_the_definition_change() {
         project.set_summary(id, "fine").and_then(|()| change()).unwrap();
         project.experiment(id).unwrap().summary
     };
-    assert_eq!(summary_after(&|| project.update_experiment(id, &experiment("first"))).as_deref(), Some("fine"));
-    assert_eq!(summary_after(&|| project.update_experiment(id, &experiment("second"))), None);
+    assert_eq!(
+        summary_after(&|| project.update_experiment(id, |it, _| *it = experiment("first"))).as_deref(),
+        Some("fine")
+    );
+    assert_eq!(summary_after(&|| project.update_experiment(id, |it, _| *it = experiment("second"))), None);
     assert_eq!(summary_after(&|| project.add_run(id, &run(0))), None);
 }
 
@@ -63,7 +66,8 @@ fn a_summary_lasts_until_the_runs_or_the_definition_change() {
 fn a_comparison_keeps_its_runs_and_takes_new_rules() {
     let (_folder, project) = new_project();
     let id = add_comparison(&project, "release");
-    project.update_comparison(id, &rules("cart"), &[], "worse").unwrap();
+    project.update_comparison(id, |it, _| *it = rules("cart")).unwrap();
+    project.set_comparison_summary(id, "worse").unwrap();
     let stored = project.comparisons().unwrap().remove(0);
     assert_eq!((stored.id, stored.rules, stored.summary.as_deref()), (id, rules("cart"), Some("worse")));
     let runs: Vec<_> = stored.runs.iter().map(|run| (run.side, run.fault.as_deref())).collect();
@@ -74,17 +78,23 @@ fn a_comparison_keeps_its_runs_and_takes_new_rules() {
 }
 
 #[test]
-fn hypotheses_stay_with_their_recording_and_keep_their_order() {
+fn hypotheses_and_marks_stay_with_their_recording() {
     let (_folder, project) = new_project();
-    let [one, other] = ["one", "other"].map(|name| project.add_recording(name, &small_recording()).unwrap());
-    let [a, b, c] = ["a", "b", "c"].map(|name| project.add_hypothesis(one, &hypothesis(name)).unwrap());
-    project.update_hypothesis(a, &hypothesis("z")).unwrap();
-    project.remove_hypothesis(b).unwrap();
-    assert_eq!(project.hypotheses(one).unwrap(), [(a, hypothesis("z")), (c, hypothesis("c"))]);
-    assert_eq!(project.hypotheses(other).unwrap(), []);
+    let [one, other] =
+        ["one", "other"].map(|name| project.add_recording(name, &small_recording(), &About::default(), &[]).unwrap());
+    let mut marked = small_recording();
+    (marked.series[0], marked.events) = (marked.series[0].clone().with_unit(None), vec![]);
+    for name in ["a", "b"] {
+        project.update_recording(one, &marked, &About::default(), |all| all.push(hypothesis(name))).unwrap();
+    }
+    let kept: Vec<_> = project.recordings().unwrap().into_iter().map(|stored| stored.hypotheses).collect();
+    assert_eq!(kept, [vec![hypothesis("a"), hypothesis("b")], vec![]]);
+    assert_eq!(
+        [one, other].map(|id| project.recording(id, Parts::Everything).unwrap()),
+        [marked.clone(), small_recording()]
+    );
     project.remove_recording(one).unwrap();
-    assert_eq!(cause(project.remove_hypothesis(a)), Cause::Missing("hypothesis"));
-    assert_eq!(cause(project.add_hypothesis(one, &hypothesis("d"))), Cause::Missing("recording"));
+    assert_eq!(cause(project.update_recording(one, &marked, &About::default(), |_| {})), Cause::Missing("recording"));
 }
 
 #[test]

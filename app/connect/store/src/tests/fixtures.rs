@@ -2,12 +2,33 @@
 
 use std::path::{Path, PathBuf};
 
+use shakedown_definitions::source::Telemetry;
+
 use super::*;
 
 const KEY: RunKey = RunKey { fault: Some(0), side: Side::Candidate, repeat: 2 };
 
 fn fixture(version: i32) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/fixtures/version-{version}.shakedown"))
+}
+
+fn about() -> About {
+    let step = Some(std::time::Duration::from_secs(5));
+    About { rules: rules("cart"), step, is_logged_on_change: true, notes: vec!["late".to_owned()] }
+}
+
+fn telemetry() -> Telemetry {
+    let text = r#"
+        services = { cart = ["CartService"] }
+        [[source]]
+        name = "Staging"
+        kind = "prometheus"
+        address = "https://grafana.example"
+        cluster = { namespace = "shop" }
+        access = { route = { kind = "grafana" }, login = { kind = "token", token = { command = "login --print" } } }
+        kpi = [{ name = "cpu", query = "cpu", unit = "cores", role = "resource", service_label = "pod", combine = "sum" }]
+    "#;
+    Telemetry::from_toml(text, &[]).unwrap()
 }
 
 fn assert_whole(project: &Project) {
@@ -20,8 +41,8 @@ fn assert_whole(project: &Project) {
     let [stored] = project.recordings().unwrap().try_into().unwrap();
     assert_eq!((stored.name.as_str(), stored.kpis, stored.extent), ("Monday", 9, small_recording().extent()));
     assert_eq!(project.recording(stored.id, Parts::Everything).unwrap(), small_recording());
-    let [(_, kept)] = project.hypotheses(stored.id).unwrap().try_into().unwrap();
-    assert_eq!(kept, hypothesis("No errors"));
+    assert_eq!((stored.about, stored.hypotheses), (about(), vec![hypothesis("No errors")]));
+    assert_eq!(project.telemetry().unwrap(), telemetry());
 
     let [stored] = project.comparisons().unwrap().try_into().unwrap();
     assert_eq!((stored.name.as_str(), stored.rules, stored.summary), ("Release", rules("cart"), Some("worse".into())));
@@ -60,12 +81,14 @@ fn write_the_fixture_of_the_present_version() {
     let project = Project::open_or_create(&path).unwrap();
     let id = project.add_experiment(&experiment("Smaller cart")).unwrap();
     project.add_run(id, &Run { key: KEY, recording: small_recording() }).unwrap();
-    project.update_experiment(id, &experiment("Renamed")).unwrap();
+    project.update_experiment(id, |it, _| *it = experiment("Renamed")).unwrap();
     project.set_summary(id, "unfinished").unwrap();
-    let id = project.add_recording("Monday", &small_recording()).unwrap();
-    project.add_hypothesis(id, &hypothesis("No errors")).unwrap();
+    project.add_recording("Monday", &small_recording(), &about(), &[hypothesis("No errors")]).unwrap();
+    project.set_telemetry(&telemetry()).unwrap();
+    let id = add_comparison(&project, "Release");
     project
-        .update_comparison(add_comparison(&project, "Release"), &rules("cart"), &[hypothesis("Quick")], "worse")
+        .update_comparison(id, |kept, claims| (*kept, *claims) = (rules("cart"), vec![hypothesis("Quick")]))
         .unwrap();
+    project.set_comparison_summary(id, "worse").unwrap();
     assert_whole(&project);
 }

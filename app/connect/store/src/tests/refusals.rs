@@ -67,7 +67,7 @@ fn a_file_that_was_cut_short_is_called_damaged() {
 #[test]
 fn a_damaged_blob_is_named_and_spares_the_other_parts() {
     let (_folder, project) = new_project();
-    let id = project.add_recording("hurt", &small_recording()).unwrap();
+    let id = project.add_recording("hurt", &small_recording(), &About::default(), &[]).unwrap();
     let message = |parts| refusal(project.path(), || project.recording(id, parts)).cause.to_string();
     edit(project.path(), "UPDATE chunks SET content = substr(content, 1, 20) WHERE kind = 'spans'");
     assert!(message(Parts::Everything).starts_with("it is damaged: the spans of a recording cannot be read"));
@@ -82,7 +82,7 @@ fn a_damaged_blob_is_named_and_spares_the_other_parts() {
 fn no_flipped_bit_of_a_blob_gives_other_values() {
     let (_folder, project) = new_project();
     let recording = Recording::of_series(small_recording().series[..1].to_vec());
-    let id = project.add_recording("hurt", &recording).unwrap();
+    let id = project.add_recording("hurt", &recording, &About::default(), &[]).unwrap();
     let file = Connection::open(project.path()).unwrap();
     file.execute_batch("PRAGMA synchronous = OFF").unwrap();
     let whole: Vec<u8> = file.query_row("SELECT content FROM series", [], |row| row.get(0)).unwrap();

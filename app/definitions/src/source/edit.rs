@@ -1,0 +1,112 @@
+//! Changes to sources that keep them consistent.
+
+use std::path::Path;
+
+use shakedown_signals::names;
+
+use super::{Access, KpiQuery, Login, Secret, Source, SourceKind, Telemetry};
+
+impl Telemetry {
+    /// `wish`, with a number after it if a source has that name.
+    pub fn free_name(&self, wish: &str) -> String {
+        names::free(wish, " ", |name| self.sources.iter().any(|source| source.name.eq_ignore_ascii_case(name)))
+    }
+
+    /// What can be saved: each source that is valid, and in place of one that is not, its state in `earlier`.
+    pub fn valid_part(&self, earlier: &Self) -> Self {
+        let mut valid = Self { services: self.services.clone(), sources: Vec::new() };
+        if valid.validate().is_err() {
+            valid.services.clone_from(&earlier.services);
+        }
+        for (position, source) in self.sources.iter().enumerate() {
+            let renamed = earlier.sources.get(position).filter(|it| self.sources.iter().all(|now| now.name != it.name));
+            let before = earlier.sources.iter().find(|it| it.name == source.name).or(renamed);
+            if let Some(source) = Some(source).filter(|source| source.check().is_ok()).or(before) {
+                valid.sources.push(Source { name: valid.free_name(&source.name), ..source.clone() });
+            }
+        }
+        valid
+    }
+
+    /// Makes the changes that led from `base` to `edited`, and leaves alone the sources that others have added.
+    pub fn apply_edit(&mut self, base: &Self, edited: &Self) {
+        let is_ours =
+            |name: &str| base.sources.iter().chain(&edited.sources).any(|it| it.name.eq_ignore_ascii_case(name));
+        self.sources.retain(|source| !is_ours(&source.name));
+        self.sources.splice(..0, edited.sources.iter().cloned());
+        if edited.services != base.services {
+            self.services.clone_from(&edited.services);
+        }
+    }
+}
+
+impl Source {
+    /// Makes it another kind, without what that has no use for.
+    pub fn change_kind(&mut self, kind: SourceKind) {
+        if let Some(rest) = self.name.strip_prefix(self.kind.title()) {
+            self.name = format!("{}{rest}", kind.title());
+        }
+        let speaks_promql = |kind| matches!(kind, SourceKind::Prometheus | SourceKind::Scrape);
+        if !(speaks_promql(kind) && speaks_promql(self.kind)) {
+            self.kpis.clear();
+        }
+        if kind.is_cluster() || kind.is_file() != self.kind.is_file() {
+            (self.address, self.access) = Default::default();
+        }
+        (self.database, self.organisation, self.selector, self.service) = Default::default();
+        self.kind = kind;
+    }
+
+    /// `wish`, with a number after it if a query has that name.
+    pub fn free_query_name(&self, wish: &str) -> String {
+        names::free(wish, "_", |name| self.kpis.iter().any(|kpi| kpi.name.eq_ignore_ascii_case(name)))
+    }
+
+    /// Adds those of `queries` that it does not ask yet, and returns how many they are.
+    pub fn add_queries(&mut self, queries: Vec<KpiQuery>) -> usize {
+        let before = self.kpis.len();
+        for query in queries {
+            if self.kpis.iter().all(|known| known.query != query.query) {
+                self.kpis.push(KpiQuery { name: self.free_query_name(&query.name), ..query });
+            }
+        }
+        self.kpis.len() - before
+    }
+
+    /// Makes each of its relative paths count from `folder`.
+    pub fn anchor(&mut self, folder: &Path) {
+        if self.kind.is_file() {
+            self.address = folder.join(&self.address).display().to_string();
+        }
+        let Access { login, ca, certificate, key, headers, .. } = &mut self.access;
+        let of_login = match login {
+            Login::None => None,
+            Login::Token { token: secret } | Login::Basic { password: secret, .. } => Some(secret),
+        };
+        let secrets = headers.iter_mut().filter_map(|header| header.secret.as_mut()).chain(of_login);
+        let files = secrets.filter_map(|secret| if let Secret::File(path) = secret { Some(path) } else { None });
+        for path in [ca, certificate, key, &mut self.cluster.kubeconfig].into_iter().flatten().chain(files) {
+            *path = folder.join(&*path);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn telemetry(sources: &[(&str, &str)]) -> Telemetry {
+        let source =
+            |&(name, url): &(&str, &str)| Source { name: name.to_owned(), ..Source::new(SourceKind::Loki, url) };
+        Telemetry { sources: sources.iter().map(source).collect(), ..Telemetry::default() }
+    }
+
+    #[test]
+    fn a_source_with_a_secret_in_its_url_keeps_its_earlier_state_and_others_additions_stay() {
+        let base = telemetry(&[("a", "http://a"), ("b", "http://b")]);
+        let edited = telemetry(&[("a", "http://me:secret@a"), ("c", "http://c"), ("d", "")]).valid_part(&base);
+        let mut stored = telemetry(&[("a", "http://a"), ("b", "http://b"), ("theirs", "http://t")]);
+        stored.apply_edit(&base, &edited);
+        assert_eq!(stored, telemetry(&[("a", "http://a"), ("c", "http://c"), ("theirs", "http://t")]));
+    }
+}

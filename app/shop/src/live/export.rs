@@ -101,6 +101,7 @@ fn extend_array(file: &mut File, members: &[String]) -> io::Result<()> {
     file.write_all(format!("{comma}\n{}{CLOSING}", members.join(",\n")).as_bytes())
 }
 
+#[expect(deprecated, reason = "`ring` is the one provider of cryptography in this process")]
 fn collector(url: &str) -> Result<(reqwest::Client, Url), TargetError> {
     let is_plain = |url: &Url| matches!(url.scheme(), "http" | "https") && !url.authority().contains('@');
     let advice = "the collector needs a URL without a login, such as http://localhost:9411/api/v2/spans";

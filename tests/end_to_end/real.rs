@@ -1,7 +1,10 @@
-//! Tests on data and with programs made by others. Run them with `cargo test --release -- --ignored`.
+//! Tests on data and with programs made by others.
+//!
+//! Run them with `.ci/servers cargo test --release -- --ignored real::`.
 
 mod chaos_toolkit;
 mod repeats;
+mod servers;
 mod timescales;
 mod verifier;
 

@@ -80,7 +80,17 @@ pub struct Ended {
 
 impl Ended {
     pub fn of(command: &mut Command) -> Self {
-        let output = command.output().unwrap_or_else(|error| panic!("{command:?} did not start: {error}"));
+        Self::with(command.output().unwrap_or_else(|error| panic!("{command:?} did not start: {error}")))
+    }
+
+    /// Presses Ctrl-C for a process that the test started.
+    #[cfg(unix)]
+    pub fn by_interrupting(child: std::process::Child) -> Self {
+        assert!(Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap().success());
+        Self::with(child.wait_with_output().unwrap())
+    }
+
+    pub fn with(output: std::process::Output) -> Self {
         let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
         Self { status: output.status.code(), stdout, stderr }
     }

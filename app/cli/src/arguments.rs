@@ -6,8 +6,9 @@ use std::time::Duration;
 use clap::Args;
 use shakedown_workbench::definitions::About;
 use shakedown_workbench::hypothesis::Options;
-use shakedown_workbench::signals::{Interval, Unit, duration};
+use shakedown_workbench::signals::{Interval, Time, Unit, duration};
 use shakedown_workbench::store::Project;
+use shakedown_workbench::telemetry::parse_range;
 use shakedown_workbench::{Annotations, DataOptions, Error, TableOptions, sampling};
 
 #[derive(Args)]
@@ -28,10 +29,8 @@ impl TableArguments {
 }
 
 #[derive(Args)]
-pub struct DataArguments {
-    #[command(flatten)]
-    table: TableArguments,
-    /// When a fault held, in Unix seconds or RFC 3339
+pub struct MarkArguments {
+    /// When a fault held, in Unix seconds, RFC 3339 or times like now-2h
     #[arg(long, value_name = "START..END", value_parser = interval, allow_hyphen_values = true)]
     fault: Option<Interval>,
     /// When all was well, which is what normal(KPI) looks at; otherwise the time before the fault
@@ -40,6 +39,20 @@ pub struct DataArguments {
     /// What a KPI is measured in: ms, s, %, share, /s, B, MiB or cores
     #[arg(long, value_name = "KPI=UNIT", value_parser = unit)]
     unit: Vec<(String, Unit)>,
+}
+
+impl MarkArguments {
+    pub fn annotations(&self) -> Annotations {
+        Annotations { fault: self.fault, normal: self.normal, units: self.unit.clone() }
+    }
+}
+
+#[derive(Args)]
+pub struct DataArguments {
+    #[command(flatten)]
+    table: TableArguments,
+    #[command(flatten)]
+    marks: MarkArguments,
     /// The KPIs are only logged when they change, so a silence is no gap
     #[arg(long)]
     on_change: bool,
@@ -47,10 +60,7 @@ pub struct DataArguments {
 
 impl DataArguments {
     pub fn options(&self) -> DataOptions {
-        DataOptions {
-            table: self.table.options(),
-            annotations: Annotations { fault: self.fault, normal: self.normal, units: self.unit.clone() },
-        }
+        DataOptions { table: self.table.options(), annotations: self.marks.annotations() }
     }
 
     pub fn about(&self) -> About {
@@ -82,13 +92,16 @@ pub fn assignment(text: &str) -> Result<(String, String), String> {
         .ok_or_else(|| "write NAME=VALUE".to_owned())
 }
 
-fn step(text: &str) -> Result<Duration, String> {
+pub fn step(text: &str) -> Result<Duration, String> {
     let step = duration::parse(text).map_err(|error| error.to_string())?;
     if step.is_zero() { Err("it must be longer than zero".to_owned()) } else { Ok(step) }
 }
 
 fn interval(text: &str) -> Result<Interval, String> {
     let (start, end) = text.split_once("..").ok_or("write START..END, such as 30..60")?;
+    if text.to_lowercase().contains("now") {
+        return parse_range(start, end, Time::now()).map_err(|error| error.to_string());
+    }
     Interval::parse(start, end).map_err(|error| error.to_string())
 }
 

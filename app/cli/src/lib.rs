@@ -8,6 +8,7 @@
 //! assert_eq!(outcome, shakedown_cli::Outcome::Window(Some("shop.shakedown".into())));
 //! ```
 
+mod access;
 mod arguments;
 mod compare;
 mod experiment;
@@ -15,9 +16,11 @@ mod export;
 mod findings;
 mod learn;
 mod output;
+mod record;
 mod serve;
 mod shop;
 mod signal;
+mod sources;
 mod verify;
 
 use std::ffi::OsString;
@@ -51,8 +54,10 @@ enum Command {
     Demo(experiment::DemoArguments),
     /// Run the experiment that a TOML file defines, or resume it
     Run(experiment::RunArguments),
-    /// Judge hypotheses on a table of KPIs
-    Verify(verify::Arguments),
+    /// Import a range of time from Prometheus and other sources
+    Record(Box<record::Arguments>),
+    /// Judge hypotheses on a table of KPIs, a recording, or what sources have
+    Verify(Box<verify::Arguments>),
     /// Judge a change from recorded runs of both versions
     Compare(compare::Arguments),
     /// Write a project's runs as CSV files, with a list that compare reads
@@ -62,7 +67,7 @@ enum Command {
     /// Find the thresholds and deadlines that good runs just meet
     Tighten(learn::TightenArguments),
     /// Answer the /monitor requests of Chaos Toolkit probes
-    Serve(serve::Arguments),
+    Serve(Box<serve::Arguments>),
     /// Run the demo shop, a simulation, on the real clock: with HTTP, /metrics, logs and spans
     Shop(shop::Arguments),
     /// Open a project, an experiment or a data file in the window
@@ -90,6 +95,7 @@ pub fn run(words: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> Outc
         Some(Command::Open { file }) => return Outcome::Window(Some(file)),
         Some(Command::Demo(arguments)) => arguments.run(output),
         Some(Command::Run(arguments)) => arguments.run(output),
+        Some(Command::Record(arguments)) => arguments.run(output),
         Some(Command::Verify(arguments)) => arguments.run(output),
         Some(Command::Compare(arguments)) => arguments.run(output),
         Some(Command::Export(arguments)) => arguments.run(output),

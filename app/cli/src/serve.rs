@@ -14,10 +14,14 @@ use axum::{Form, Json, Router};
 use clap::Args;
 use serde::Deserialize;
 use serde_json::json;
+use shakedown_workbench::definitions::source::{Source, SourceKind};
 use shakedown_workbench::hypothesis::Options;
 use shakedown_workbench::monitor::{Monitor, Reply};
+use shakedown_workbench::telemetry::read_telemetry;
 use shakedown_workbench::{Error, Tone, refuse_web_pages};
 use tokio::sync::Semaphore;
+
+use crate::access::AccessArguments;
 
 /// The largest request, with its upload.
 const MAX_REQUEST: usize = 64 << 20;
@@ -42,6 +46,17 @@ pub struct Arguments {
     /// A hypothesis whose trigger never fired is inconclusive
     #[arg(long)]
     strict: bool,
+    /// The server that answers the queries of the source prometheus
+    #[arg(long, value_name = "URL")]
+    prometheus: Option<String>,
+    /// The server that answers the queries of the source influx
+    #[arg(long, value_name = "URL")]
+    influxdb: Option<String>,
+    /// A TOML file with these two sources, for when each needs a login of its own
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["prometheus", "influxdb"])]
+    sources: Option<PathBuf>,
+    #[command(flatten)]
+    access: AccessArguments,
 }
 
 struct Server {
@@ -60,8 +75,23 @@ impl IntoResponse for Refusal {
 }
 
 impl Arguments {
+    fn servers(&self) -> Result<Vec<Source>, Error> {
+        let listed = self.sources.as_deref().map(|file| read_telemetry(file, &[])).transpose()?.unwrap_or_default();
+        let mut servers = Vec::new();
+        for (kind, url) in [(SourceKind::Prometheus, &self.prometheus), (SourceKind::Influxdb1, &self.influxdb)] {
+            let mut of_kind = listed.sources.iter().filter(|source| source.kind == kind).cloned();
+            servers.extend(url.as_deref().map(|url| Source::new(kind, url)).or_else(|| of_kind.next()));
+            if of_kind.next().is_some() {
+                return Err(Error::Refused(format!("--sources may hold only one source of the kind {}", kind.title())));
+            }
+        }
+        self.access.apply(&mut servers)?;
+        Ok(servers)
+    }
+
     pub fn run(self) -> Result<Tone, Error> {
-        let monitor = Monitor::new(self.data_dir.as_deref(), Options { is_strict: self.strict, ..Options::default() })?;
+        let options = Options { is_strict: self.strict, ..Options::default() };
+        let monitor = Monitor::new(self.data_dir.as_deref(), self.servers()?, options)?;
         let server =
             Server { monitor, is_on_loopback: self.bind.is_loopback(), turns: Arc::new(Semaphore::new(AT_ONCE)) };
         let routes = Router::new().route("/monitor", post(monitor_request)).layer(DefaultBodyLimit::max(MAX_REQUEST));

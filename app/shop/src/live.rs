@@ -10,11 +10,10 @@ use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread::JoinHandle;
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use shakedown_definitions::rig::TargetError;
 use shakedown_definitions::{Deploy, Experiment, FaultKind, Workload};
-use shakedown_signals::Time;
 use tokio::sync::oneshot;
 use tokio::task::{LocalSet, spawn_local};
 pub use web_pages::refuse_web_pages;
@@ -148,10 +147,6 @@ impl Notify {
     fn send(&self, notice: String) {
         self.0.try_send(notice).ok();
     }
-}
-
-fn real_time() -> Time {
-    Time::ZERO + SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()
 }
 
 /// What the shop's thread is given, all of it checked.

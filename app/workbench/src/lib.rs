@@ -56,4 +56,4 @@ pub use shelf::{Entry, Item, contents, remove};
 pub use spec::import_spec_file;
 pub use study::{Findings, HypothesisFinding, RunChoice, SeenRun, Study};
 pub use summary::{Summary, Tone};
-pub use verify::{Judgement, VerifyReport, Wanted, verify_file};
+pub use verify::{Judgement, SourceData, VerifyReport, Wanted, verify_file, verify_stored};

@@ -4,20 +4,24 @@ use std::path::{Component, Path, PathBuf};
 
 use serde::Serialize;
 use serde_json::{Value, json};
+use shakedown_definitions::source::{Source, SourceKind};
 use shakedown_hypothesis::{Options, Spec, Verdict, Verification};
 use shakedown_signals::{Recording, Series, Times};
 use shakedown_sources::{Loaded, Table, TableOptions};
 
 use crate::data::read_named;
-use crate::{Error, Judgement, file_name, spec};
+use crate::spec::queries;
+use crate::telemetry::Imported;
+use crate::{Cancel, Error, Judgement, file_name, sampling, spec};
 
 /// The most runs of rows that a reply explains in words.
 const MAX_EXPLAINED: usize = 100;
 
-/// Answers requests, and reads no file outside the folder that it was given.
+/// Answers requests, and reads no file and no server but those that it was given.
 #[derive(Clone, Debug)]
 pub struct Monitor {
     folder: Option<PathBuf>,
+    servers: Vec<Source>,
     options: Options,
 }
 
@@ -38,14 +42,14 @@ fn refuse<T>(cause: impl Into<String>) -> Result<T, Error> {
 }
 
 impl Monitor {
-    /// A monitor that may read the tables in `folder`.
-    pub fn new(folder: Option<&Path>, options: Options) -> Result<Self, Error> {
+    /// A monitor that may read the tables in `folder`, and send requests' queries to the `servers`.
+    pub fn new(folder: Option<&Path>, servers: Vec<Source>, options: Options) -> Result<Self, Error> {
         let resolve = |folder: &Path| match folder.canonicalize() {
             Ok(resolved) if resolved.is_dir() => Ok(resolved),
             Ok(_) => Err(Error::in_file(folder, "it is not a folder")),
             Err(error) => Err(Error::in_file(folder, error)),
         };
-        Ok(Self { folder: folder.map(resolve).transpose()?, options })
+        Ok(Self { folder: folder.map(resolve).transpose()?, servers, options })
     }
 
     /// Judges the hypothesis in `json` on the `upload` or on the source that it names.
@@ -56,7 +60,7 @@ impl Monitor {
             Some(address) => self.resolve(address),
             None => refuse(format!("the hypothesis lacks its {field}")),
         };
-        let plain = TableOptions::default();
+        let (plain, mut options) = (TableOptions::default(), self.options);
         let Loaded { recording, notes } = match (spec.measurement_source.to_lowercase().as_str(), upload) {
             ("csv", Some(bytes)) => read_named(Table::from_bytes("the uploaded file", bytes, &plain)?, &kpis)?,
             ("csv", None) => return refuse("the source csv needs a form with the table in its field `file`"),
@@ -65,13 +69,28 @@ impl Monitor {
             }
             ("misim", _) => self.simulation(&address("remote-misim-address", &spec.misim_address)?, &kpis)?,
             (other, _) => {
-                return refuse(format!("this server reads the sources csv, remote-csv and misim, not {other:?}"));
+                let Imported { recording, about, .. } = self.ask_server(other, &spec)?;
+                options.sampling = sampling(&about);
+                Loaded { recording, notes: about.notes }
             }
         };
-        let (mut judgement, verification) = spec::judge("the specification", &spec, &recording, &self.options)?;
+        let (mut judgement, verification) = spec::judge("the specification", &spec, &recording, &options)?;
         judgement.warnings.extend(notes);
         let result = if judgement.verdict == Verdict::Holds { "True" } else { "False" };
         Ok(Reply { result, intervals: intervals(&verification), judgement })
+    }
+
+    fn ask_server(&self, source: &str, spec: &Spec) -> Result<Imported, Error> {
+        let Some(kind) = queries::server_kind(spec) else {
+            return refuse(format!("the sources are csv, remote-csv, misim, prometheus and influx, not {source:?}"));
+        };
+        let Some(server) = self.servers.iter().find(|server| server.kind == kind) else {
+            let option = if kind == SourceKind::Prometheus { "--prometheus" } else { "--influxdb" };
+            return refuse(format!("this server does not read {source}: start it with {option} URL"));
+        };
+        let import =
+            queries::import(spec, server, None, None).or_else(|cause| refuse(format!("the hypothesis: {cause}")))?;
+        queries::read(&import, &Cancel::default(), |_, _| {})
     }
 
     /// The file or folder at `address`, which must lie in the served folder once links are followed.

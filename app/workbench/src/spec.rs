@@ -1,5 +1,7 @@
 //! Hypothesis files of the Transient Behavior Verifier: reading them, and judging them on a recording.
 
+pub mod queries;
+
 use std::path::Path;
 use std::time::Duration;
 

@@ -1,7 +1,10 @@
-//! Judges hypotheses on one table.
+//! Judges hypotheses on one table or recording.
+
+mod recordings;
 
 use std::path::{Path, PathBuf};
 
+pub use recordings::{SourceData, verify_stored};
 use serde::Serialize;
 use shakedown_hypothesis::{Claim, Options, Spec, Verdict, Verification, verify};
 use shakedown_signals::{Interval, Recording};
@@ -69,10 +72,29 @@ pub struct VerifyReport {
     pub notes: Vec<String>,
 }
 
+impl VerifyReport {
+    fn new(hypotheses: Vec<Judgement>, notes: Vec<String>) -> Self {
+        let verdict = hypotheses.iter().map(|judgement| judgement.verdict).min().unwrap_or(Verdict::Inconclusive);
+        Self { verdict, hypotheses, notes }
+    }
+}
+
 /// A hypothesis that was read, with the name that errors call it by.
 enum Pending {
     Claim(String, Box<Claim>),
     Spec(String, Box<Spec>),
+}
+
+impl Pending {
+    fn judge(&self, recording: &Recording, options: &Options) -> Result<Judgement, Error> {
+        match self {
+            Self::Claim(what, claim) => match verify(claim, recording, options) {
+                Ok(verification) => Ok(Judgement::new(claim.text(), claim, &verification)),
+                Err(error) => Err(Error::in_claim(what, claim.text(), &error)),
+            },
+            Self::Spec(what, spec) => spec::judge(what, spec, recording, options).map(|(judgement, _)| judgement),
+        }
+    }
 }
 
 impl Wanted {
@@ -99,6 +121,11 @@ fn read(position: usize, wanted: &Wanted) -> Result<Vec<Pending>, Error> {
     Ok(vec![Pending::Claim(what, Box::new(claim))])
 }
 
+fn read_all(wanted: &[Wanted]) -> Result<Vec<Pending>, Error> {
+    let pending = wanted.iter().enumerate().map(|(position, wanted)| read(position, wanted));
+    Ok(pending.collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect())
+}
+
 /// Judges each of `wanted` on the table at `path`. With `whole`, all its KPIs are read, and not only those in use.
 pub fn verify_file(
     path: &Path,
@@ -107,8 +134,7 @@ pub fn verify_file(
     options: &Options,
     whole: bool,
 ) -> Result<(VerifyReport, Recording), Error> {
-    let pending = wanted.iter().enumerate().map(|(position, wanted)| read(position, wanted));
-    let pending: Vec<Pending> = pending.collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect();
+    let pending = read_all(wanted)?;
     let mut kpis: Vec<&str> = data.annotations.units.iter().map(|(kpi, _)| kpi.as_str()).collect();
     kpis.extend(pending.iter().flat_map(|pending| match pending {
         Pending::Claim(_, claim) => claim.formula().kpis(),
@@ -116,16 +142,7 @@ pub fn verify_file(
     }));
     let mut loaded = read_named(Table::open(path, &data.table)?, if whole { &[] } else { &kpis })?;
     data.annotations.apply(&mut loaded.recording).map_err(|cause| Error::in_file(path, cause))?;
-    let judge = |pending: &Pending| match pending {
-        Pending::Claim(what, claim) => match verify(claim, &loaded.recording, options) {
-            Ok(verification) => Ok(Judgement::new(claim.text(), claim, &verification)),
-            Err(error) => Err(Error::in_file(path, Error::in_claim(what, claim.text(), &error))),
-        },
-        Pending::Spec(what, spec) => {
-            spec::judge(what, spec, &loaded.recording, options).map(|(judgement, _)| judgement)
-        }
-    };
-    let hypotheses = pending.iter().map(judge).collect::<Result<Vec<_>, _>>()?;
-    let verdict = hypotheses.iter().map(|judgement| judgement.verdict).min().unwrap_or(Verdict::Inconclusive);
-    Ok((VerifyReport { verdict, hypotheses, notes: loaded.notes }, loaded.recording))
+    let judged = pending.iter().map(|pending| pending.judge(&loaded.recording, options));
+    let judged = judged.collect::<Result<_, _>>().map_err(|error| Error::in_file(path, error))?;
+    Ok((VerifyReport::new(judged, loaded.notes), loaded.recording))
 }

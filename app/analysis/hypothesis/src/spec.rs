@@ -47,10 +47,21 @@ pub struct Point {
     /// Its column, in a table.
     #[serde(default)]
     pub measurement_column: Option<String>,
+    /// Its query, for a server.
+    pub measurement_query: Option<String>,
+    start_time: Option<Scalar>,
+    end_time: Option<Scalar>,
+    steps: Option<Scalar>,
 }
 
 impl Point {
-    fn kpi(&self) -> &str {
+    /// Its `start_time`, `end_time` and `steps`, as they are written.
+    pub fn range(&self) -> [Option<String>; 3] {
+        [&self.start_time, &self.end_time, &self.steps].map(|field| field.as_ref().map(Scalar::text))
+    }
+
+    /// The KPI that it stands for.
+    pub fn kpi(&self) -> &str {
         self.measurement_column.as_ref().unwrap_or(&self.measurement_name).trim()
     }
 }
@@ -73,6 +84,14 @@ enum Scalar {
 }
 
 impl Scalar {
+    fn text(&self) -> String {
+        match self {
+            Self::Text(text) => text.trim().to_owned(),
+            Self::Number(number) => number.to_string(),
+            Self::Flag(flag) => flag.to_string(),
+        }
+    }
+
     fn number(&self) -> Option<f64> {
         match self {
             Self::Text(text) if text.trim().eq_ignore_ascii_case("true") => Some(1.0),

@@ -58,6 +58,8 @@ pub struct Reading {
     pub roles: Vec<KpiSetting>,
     /// The services as the source spells them, before the map.
     pub services: BTreeSet<String>,
+    /// The names of the queries that found no data.
+    pub empty_queries: Vec<String>,
     /// What was empty, late, assumed or left out.
     pub notes: Vec<String>,
 }

@@ -12,7 +12,7 @@ use shakedown_signals::text::count;
 use shakedown_signals::{Level, LogRecord, Recording, Span, Symbols, Time};
 use tokio::sync::{mpsc, oneshot};
 
-use super::{Notify, ShopOptions, real_time};
+use super::{Notify, ShopOptions};
 use crate::system::{System, stamp};
 use crate::target::refusal;
 
@@ -52,8 +52,8 @@ impl Export {
     pub async fn run(mut self, system: &System, mut stopped: oneshot::Receiver<()>) -> Result<(), TargetError> {
         let (batches, waiting) = mpsc::channel(BACKLOG);
         let poster = self.collector.take().map(|to| tokio::spawn(post(to, waiting, self.notify.clone())));
-        let origin_now = || real_time().nanos() - stamp(system.clock.now()).nanos();
-        let mut stamps = Stamps { origin: origin_now(), start: real_time() };
+        let origin_now = || Time::now().nanos() - stamp(system.clock.now()).nanos();
+        let mut stamps = Stamps { origin: origin_now(), start: Time::now() };
         let (mut is_over, mut dropped) = (false, 0);
         while !is_over {
             is_over = tokio::time::timeout(PERIOD, &mut stopped).await.is_ok();

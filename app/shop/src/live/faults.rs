@@ -10,7 +10,7 @@ use shakedown_definitions::{Fault, FaultKind};
 use shakedown_signals::{Time, duration};
 use tokio::task::{JoinHandle, spawn_local};
 
-use super::{Notify, real_time};
+use super::Notify;
 use crate::config::Service;
 use crate::system::System;
 use crate::target::{refusal, service_of};
@@ -69,7 +69,7 @@ impl Faults {
 
     /// Starts a fault in place of any other of its kind, and describes it.
     pub fn start(self: &Rc<Self>, plan: Plan) -> Value {
-        let (kind, lasting, since, faults) = (plan.fault.kind, plan.fault.duration, real_time(), self.clone());
+        let (kind, lasting, since, faults) = (plan.fault.kind, plan.fault.duration, Time::now(), self.clone());
         self.end(kind);
         self.system.set_fault(plan.service, kind, Some(plan.fault.strength()));
         self.notify.send(format!("{} started at {since}, for {}.", plan.fault.name(), duration::format(lasting)));
@@ -82,7 +82,7 @@ impl Faults {
 
     /// Ends the fault of this kind and describes it, if there is one.
     pub fn end(&self, kind: FaultKind) -> Option<Value> {
-        let (holding, now) = (self.holding.borrow_mut()[kind as usize].take()?, real_time());
+        let (holding, now) = (self.holding.borrow_mut()[kind as usize].take()?, Time::now());
         holding.timer.abort();
         self.system.set_fault(holding.plan.service, kind, None);
         self.notify.send(format!("{} has ended. It held {}..{now}", holding.plan.fault.name(), holding.since));

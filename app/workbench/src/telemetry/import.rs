@@ -44,6 +44,8 @@ pub struct Imported {
     pub about: About,
     /// The services as the sources spell them.
     pub services: BTreeSet<String>,
+    /// The user's queries, and the sources of logs or spans, that found nothing.
+    pub empty: Vec<String>,
 }
 
 impl Import {
@@ -104,7 +106,9 @@ impl Import {
                 connection.read(range).await.inspect(|_| progress(1.0, "done"))
             };
             let readings = try_join_all(ready.iter().enumerate().map(read)).await?;
-            let imported = Imported::of(ready.iter().map(|(source, _)| source).zip(readings).collect(), step)?;
+            let empty = self.telemetry.sources.iter().zip(&readings).flat_map(found_nothing).collect();
+            let readings = ready.iter().map(|(source, _)| source).zip(readings).collect();
+            let imported = Imported { empty, ..Imported::of(readings, step)? };
             if imported.recording == Recording::default() {
                 let (Interval { start, end }, notes) = (self.interval, imported.about.notes.join(" "));
                 return Err(Error::Refused(
@@ -114,6 +118,13 @@ impl Import {
             Ok(imported)
         })
     }
+}
+
+/// A query that was only offered may well be empty, and so may the events of a calm cluster.
+fn found_nothing((source, reading): (&Source, &Reading)) -> Vec<String> {
+    let is_empty = source.kind != SourceKind::KubernetesEvents && reading.recording == Recording::default();
+    let own = reading.empty_queries.iter().filter(|_| !source.kpis.is_empty());
+    own.map(|name| format!("the query of {name:?}")).chain(is_empty.then(|| source.name.clone())).collect()
 }
 
 impl Imported {

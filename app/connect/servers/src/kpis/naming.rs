@@ -25,6 +25,7 @@ pub fn reading(queries: &[KpiQuery], answers: Vec<Answer>, grid: &Grid, map: &Se
         if series.iter().all(|found| found.values.iter().all(|value| value.is_nan())) {
             let advice = notes.iter().map(|note| format!("; {note}")).collect::<String>();
             reading.notes.push(format!("the query of {:?} found no data{advice}", query.name));
+            reading.empty_queries.push(query.name.clone());
             continue;
         } else if !label.is_empty() && !series.iter().any(|found| found.labels.contains_key(label)) {
             notes.push(format!("no series has the label {label:?}, so no service is named"));

@@ -109,5 +109,5 @@ fn a_project_keeps_the_table_and_its_hypotheses() {
     let project = shakedown_workbench::store::Project::open(&sandbox.path("p")).unwrap();
     let kept = project.recordings().unwrap().remove(0);
     assert_eq!((kept.name.as_str(), kept.kpis), ("k.csv", 2));
-    assert_eq!(project.hypotheses(kept.id).unwrap()[0].1.claim, "always errors < 5");
+    assert_eq!(kept.hypotheses[0].claim, "always errors < 5");
 }

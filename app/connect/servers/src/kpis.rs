@@ -11,7 +11,7 @@ mod presets;
 mod prometheus;
 mod promql;
 mod proposals;
-mod replies;
+pub mod replies;
 mod resolution;
 mod scrape;
 mod tokens;

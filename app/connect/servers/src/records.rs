@@ -8,7 +8,7 @@ mod tempo;
 mod windows;
 
 use std::path::Path;
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use shakedown_access::Client;
 use shakedown_definitions::source::{Source, SourceKind};
@@ -86,7 +86,7 @@ async fn await_late_records(source: &Source, range: Range<'_>) -> Option<String>
         SourceKind::Tempo => 30,
         _ => 6,
     };
-    let now = now();
+    let now = Time::now();
     if range.interval.end > now + FURTHEST_END {
         return Some(format!("the range ends in the future: there can be no {}s after {now}", noun(source)));
     }
@@ -96,10 +96,6 @@ async fn await_late_records(source: &Source, range: Range<'_>) -> Option<String>
         tokio::time::sleep(wait).await;
     }
     None
-}
-
-fn now() -> Time {
-    Time::ZERO + SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()
 }
 
 fn check_amount(amount: usize, most: usize, noun: &str) -> Result<(), Problem> {

@@ -10,6 +10,7 @@ use shakedown_sources::{Loaded, Traces};
 use super::ask::Server;
 use super::windows::Windows;
 use super::{MOST_RECORDS, check_amount};
+use crate::kpis::replies::partial;
 use crate::{Problem, Range};
 
 /// Jaeger traces the very requests that read it.
@@ -43,11 +44,12 @@ pub async fn read(client: &Client, source: &Source, range: Range<'_>) -> Result<
                 (done as f64 + share) / services.len() as f64,
                 &format!("Reading the traces of {service}"),
             );
-            let [start, end] = [window.start, window.end].map(|ticks| (ticks * (TICK / 1_000)).to_string());
+            // Stores differ in whether a window's ends belong to it, so each reaches a microsecond further.
+            let [start, end] = [window.start * 1_000 - 1, window.end * 1_000 + 1].map(|micros| micros.to_string());
             let limit = window.limit.to_string();
             let query = [("service", service.as_str()), ("start", &start), ("end", &end), ("limit", &limit)];
             let reply = server.accept(server.send(&["api", "traces"], &query).await?)?;
-            let found = traces.add_reply(&reply).map_err(|cause| server.partial(&cause))?;
+            let found = traces.add_reply(&reply.body).map_err(|cause| partial(&cause))?;
             check_amount(traces.len(), MOST_RECORDS, "span")?;
             windows.settle(window, found)?;
         }

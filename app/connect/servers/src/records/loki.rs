@@ -8,10 +8,10 @@ use pages::{Data, Nanos, Page, Pages, Stream};
 use shakedown_access::Client;
 use shakedown_definitions::source::Source;
 use shakedown_signals::text::count;
-use shakedown_signals::{Interval, Level, LogRecord, Logs, Recording};
+use shakedown_signals::{Interval, Level, LogRecord, Logs, Recording, Time};
 use shakedown_sources::{Loaded, LogLine, trace_id};
 
-use super::{MOST_RECORDS, check_amount, now};
+use super::{MOST_RECORDS, check_amount};
 use crate::{Problem, Range};
 
 /// The labels that name a service, best first.
@@ -20,7 +20,7 @@ const LEVEL_LABELS: [&str; 3] = ["level", "severity_text", "detected_level"];
 const TRACE_LABELS: [&str; 3] = ["trace_id", "traceID", "traceid"];
 
 pub async fn test(client: &Client, source: &Source) -> Result<String, Problem> {
-    let hour = Interval { start: now() - Duration::from_secs(3_600), end: now() };
+    let hour = Interval { start: Time::now() - Duration::from_secs(3_600), end: Time::now() };
     if let Some(mut pages) = Pages::of(client, source, hour).await? {
         pages.limit = 1;
         if let Some(stream) = pages.first(hour).await?.data.result.first() {

@@ -4,14 +4,16 @@ use std::collections::BTreeSet;
 
 use futures_util::{StreamExt, stream};
 use serde::Deserialize;
-use shakedown_access::{Bytes, Client};
+use shakedown_access::{Client, Reply};
 use shakedown_definitions::source::Source;
+use shakedown_signals::Time;
 use shakedown_signals::text::count;
 use shakedown_sources::{Loaded, Traces, trace_id};
 
 use super::ask::Server;
 use super::windows::{Window, Windows};
-use super::{MOST_RECORDS, check_amount, now};
+use super::{MOST_RECORDS, check_amount};
+use crate::kpis::replies::partial;
 use crate::{Problem, Range};
 
 const SECOND: i64 = 1_000_000_000;
@@ -43,7 +45,7 @@ struct Jobs {
 }
 
 pub async fn test(client: &Client, source: &Source) -> Result<String, Problem> {
-    let end = now().nanos() / SECOND;
+    let end = Time::now().nanos() / SECOND;
     let found = search(Server { client, title: "Tempo" }, source, Window { start: end - 3_600, end, limit: 1 }).await?;
     Ok(format!("Tempo answers, and has {}traces of the last hour.", if found.traces.is_empty() { "no " } else { "" }))
 }
@@ -60,7 +62,7 @@ pub async fn read(client: &Client, source: &Source, range: Range<'_>) -> Result<
             windows.settle(window, traces.len())?;
         } else if !windows.halve(window) {
             let Jobs { completed_jobs, total_jobs } = metrics;
-            return Err(server.partial(&format!("it finished {completed_jobs} of a search's {total_jobs} jobs")));
+            return Err(partial(&format!("it finished {completed_jobs} of a search's {total_jobs} jobs")));
         }
     }
     let (mut traces, total) = (Traces::default(), ids.len());
@@ -68,8 +70,8 @@ pub async fn read(client: &Client, source: &Source, range: Range<'_>) -> Result<
     let mut replies = stream::iter(ids).map(|id| fetch(server, id)).buffered(AT_ONCE).enumerate();
     while let Some((done, reply)) = replies.next().await {
         (range.progress)(SEARCH + (1.0 - SEARCH) * done as f64 / total as f64, &doing);
-        if traces.add_reply(&reply?).map_err(|cause| server.partial(&cause))? == 0 {
-            return Err(server.partial("a trace that its search found has no spans"));
+        if traces.add_reply(&reply?.body).map_err(|cause| partial(&cause))? == 0 {
+            return Err(partial("a trace that its search found has no spans"));
         }
         check_amount(traces.len(), MOST_RECORDS, "span")?;
     }
@@ -83,12 +85,10 @@ async fn search(server: Server<'_>, source: &Source, window: Window) -> Result<F
 }
 
 /// Asks without a range, since within one Tempo may find only a part of the trace.
-async fn fetch(server: Server<'_>, id: u128) -> Result<Bytes, Problem> {
+async fn fetch(server: Server<'_>, id: u128) -> Result<Reply, Problem> {
     let id = format!("{id:032x}");
     match server.send(&["api", "traces", &id], &[]).await? {
-        reply if reply.status == 404 => {
-            Err(server.partial(&format!("its search found the trace {id}, which it now lacks")))
-        }
+        reply if reply.status == 404 => Err(partial(&format!("its search found the trace {id}, which it now lacks"))),
         reply => server.accept(reply),
     }
 }

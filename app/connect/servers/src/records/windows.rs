@@ -12,7 +12,7 @@ const LARGEST_PAGE: usize = 10_000;
 /// Servers refuse to search much more than a week at once.
 const LONGEST: i64 = 7 * 86_400_000_000_000;
 
-/// One search. Neighbours share their edge, as stores differ in whether it belongs to a window.
+/// One search. Neighbours share their edge.
 #[derive(Clone, Copy)]
 pub struct Window {
     /// In the server's ticks.

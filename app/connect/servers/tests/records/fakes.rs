@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use axum::extract::Query;
 use axum::http::{StatusCode, Uri};
@@ -33,10 +33,6 @@ pub fn number(parameters: &Parameters, name: &str) -> i64 {
     parameters[name].parse().unwrap()
 }
 
-pub fn now() -> Time {
-    Time::ZERO + SystemTime::UNIX_EPOCH.elapsed().unwrap()
-}
-
 const KINDS: [SourceKind; 3] = [SourceKind::Loki, SourceKind::Jaeger, SourceKind::Tempo];
 
 #[tokio::test]
@@ -46,10 +42,10 @@ async fn each_bad_reply_has_its_own_message() {
             (200, "<!doctype html><title>UI</title>", "a web page"),
             (200, r#"{"hello": 1}"#, "check the URL"),
             (404, "404 page not found", "check the URL"),
-            (200, r#"{"data": ["a", "#, "only part of the data"),
-            (206, "{}", "only part of the data"),
-            (400, "parse error at line 1", "refused the query: parse error at line 1"),
-            (500, r#"{"errors": [{"code": 500, "msg": "no storage"}]}"#, "failed with status 500: no storage"),
+            (200, r#"{"data": ["a", "#, "the reply is partial"),
+            (206, "{}", "the reply is partial"),
+            (400, "parse error at line 1", "rejected the query: parse error at line 1"),
+            (500, r#"{"errors": [{"code": 500, "msg": "no storage"}]}"#, "overloaded or down (status 500"),
         ] {
             let source = serve(kind, move |_, _| (status, body.to_owned())).await;
             assert_has(&read(&source, seconds(0, 60)).await.unwrap_err(), cause);
@@ -75,7 +71,7 @@ async fn an_empty_server_leaves_a_note() {
         let source = serve(kind, move |_, _| (200, body.to_owned())).await;
         assert_has(&test(&source).await.unwrap(), " no ");
         assert_has(&read(&source, seconds(0, 60)).await.unwrap().notes.concat(), "there are no ");
-        let future = Interval { start: now(), end: now() + Duration::from_secs(3_600) };
+        let future = Interval { start: Time::now(), end: Time::now() + Duration::from_secs(3_600) };
         assert_has(&read(&source, future).await.unwrap().notes.concat(), "the range ends in the future");
     }
 }

@@ -47,5 +47,5 @@ async fn the_selector_picks_traces_and_a_slip_in_it_is_named() {
 async fn errors_beside_the_traces_make_the_reply_partial() {
     let source = jaeger(traces::random(3, 5, 30), json!([{"msg": "shard timed out"}])).await;
     let error = read(&source, seconds(0, 60)).await.unwrap_err();
-    assert!(error.contains("only part of the data") && error.contains("shard timed out"), "{error}");
+    assert!(error.contains("the reply is partial") && error.contains("shard timed out"), "{error}");
 }

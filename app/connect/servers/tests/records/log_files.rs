@@ -65,7 +65,8 @@ fn plain_text_may_start_with_any_usual_time() {
         "INFO  [2024-05-17 09:30:00.000] up",
         "\u{1b}[32m17.05.2024 09:30:00\u{1b}[0m up",
         "17-May-2024 09:30:00.000 up",
-        "May 17, 2024 9:30:00 AM up",
+        "May 17, 2024 9:30:00\u{202f}AM up",
+        "[\n  {\"time\": 1715938200,\n  \"msg\": \"up\"}\n]",
         "[Fri May 17 09:30:00.000 2024] up",
         "May 17 09:30:00 host cart[1]: up",
         "I0517 09:30:00.000000       1 main.go:3] up",
@@ -105,7 +106,7 @@ fn a_stack_trace_joins_its_record() {
     let plain =
         "banner\n2024-05-17 09:30:01 ERROR failed\nBoom: x\n\tat A.b(A.java:1)\n\n2024-05-17 09:30:00 INFO first";
     assert_eq!(messages(plain), ["INFO first", "ERROR failed\nBoom: x\n\tat A.b(A.java:1)"]);
-    assert_eq!(load(plain, "").unwrap().1, "left out 1 line before the first that tells its time");
+    assert_has(&load(plain, "").unwrap().1, "left out 1 line before the first that tells its time\njoined 2 lines");
     let stored =
         ["ERROR failed", "\tat A.b(A.java:1)", "next"].map(|text| format!("2024-05-17T09:30:00Z stderr F {text}\n"));
     assert_eq!(messages(&stored.concat()), ["ERROR failed\n\tat A.b(A.java:1)", "next"]);

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use shakedown_definitions::source::{Source, SourceKind};
 use shakedown_signals::{Interval, Level, Time};
 
-use crate::fakes::{now, number, serve};
+use crate::fakes::{number, serve};
 use crate::support::{EPOCH, assert_has, read, seconds, test};
 
 /// A time in nanoseconds, the label `app`, and a text.
@@ -77,9 +77,10 @@ async fn more_lines_at_one_time_than_a_page_holds_are_an_error() {
 
 #[tokio::test]
 async fn a_line_that_arrives_late_is_awaited() {
-    let written = now();
-    let line =
-        move || (now() > written + Duration::from_secs(1)).then(|| (written.nanos(), "cart".into(), "late".into()));
+    let written = Time::now();
+    let line = move || {
+        (Time::now() > written + Duration::from_secs(1)).then(|| (written.nanos(), "cart".into(), "late".into()))
+    };
     let source = loki(move || Vec::from_iter(line()), 5_000).await;
     let reading = read(&source, Interval { start: written - Duration::from_secs(60), end: written }).await.unwrap();
     assert_eq!(reading.recording.logs.records.len(), 1);
@@ -109,7 +110,7 @@ async fn a_label_that_is_none_a_metric_query_and_a_partial_reply_are_errors() {
     assert_has(&read(&source, seconds(0, 1)).await.unwrap_err(), "set the service label to one of app, job and pod");
     for (reply, cause) in [
         (json!({"data": {"resultType": "matrix", "result": [{"metric": {}, "values": [[1, "2"]]}]}}), "a metric query"),
-        (json!({"warnings": ["returning partial results"], "data": {"result": []}}), "only part of the data"),
+        (json!({"warnings": ["returning partial results"], "data": {"result": []}}), "the reply is partial"),
     ] {
         let source = serve(SourceKind::Loki, move |_, _| (200, reply.to_string())).await;
         assert_has(&read(&Source { selector: "{}".into(), ..source }, seconds(0, 1)).await.unwrap_err(), cause);

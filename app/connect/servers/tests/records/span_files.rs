@@ -64,12 +64,14 @@ fn the_two_ends_of_a_call_may_share_an_id_and_disagree_on_the_time() {
         span("2", "", "cart", -9_000, json!({"kind": "SERVER", "shared": true, "duration": 40, "tags": {"error": ""}})),
         span("2", "1", "front", 10, json!({"kind": "CLIENT", "remoteEndpoint": {"serviceName": "cart-proxy"}})),
         span("4", "2", "front", 20, json!({})),
+        {"traceId": "a1", "id": "1", "name": "named later"},
         span("1", "", "front", 0, json!({"kind": "SERVER"})),
     ]);
     let loaded = load(spans.to_string()).unwrap();
     assert_eq!(calls(&loaded.recording.spans), ["cart>db 1 0 7", "front>cart 1 1 40"]);
     assert_eq!(loaded.recording.spans.records.iter().filter(|span| span.parent.is_none()).count(), 1);
-    assert_has(&loaded.notes.concat(), "clocks disagree, with 1 span starting up to 9.01ms before the parent");
+    assert!(!loaded.notes.concat().contains("found no parent"));
+    assert_has(&loaded.notes.concat(), "clocks disagree, with 1 span starting up to 9.01 ms before the parent");
 }
 
 #[test]

@@ -22,6 +22,7 @@ const ZONES: Duration = Duration::from_secs(86_400);
 const DOCKER_PART: usize = 16_384;
 
 static CRI: LazyLock<Regex> = LazyLock::new(|| pattern(r"^[0-9]\S+ std(?:out|err) [FP]( |$)"));
+static DAY_OR_MONTH_FIRST: LazyLock<Regex> = LazyLock::new(|| pattern("^[0-9]{1,2}[/-][0-9]{1,2}[/-]"));
 /// A line of a stack trace of Java's, .NET's, Node's, Python's or Go's.
 static FRAME: LazyLock<Regex> =
     LazyLock::new(|| pattern(r#"^(?:\s+at |\s+File "|\s+\.\.\. [0-9]+ |\t| {4}[a-z_]|Caused by: |Traceback \()"#));
@@ -70,6 +71,8 @@ struct Drafts {
     drafts: Vec<Draft>,
     /// Lines that come before any record.
     strays: usize,
+    /// Lines that continue a record.
+    joined: usize,
 }
 
 impl Drafts {
@@ -83,7 +86,10 @@ impl Drafts {
 
     fn extend(&mut self, text: &str) {
         match self.drafts.last_mut() {
-            Some(last) => last.line.message.extend(["\n", text.trim_end()]),
+            Some(last) => {
+                last.line.message.extend(["\n", text.trim_end()]);
+                self.joined += 1;
+            }
             None => self.strays += 1,
         }
     }
@@ -110,12 +116,20 @@ impl Drafts {
     }
 }
 
+/// A JSON list of records, as one line for each.
+fn listed(text: &str) -> Option<String> {
+    let is_list = text.trim_start().strip_prefix('[')?.trim_start().starts_with('{');
+    let records: Vec<serde_json::Value> = is_list.then(|| serde_json::from_str(text).ok())??;
+    Some(records.iter().map(|record| format!("{record}\n")).collect())
+}
+
 fn gather(text: &str) -> Drafts {
     let mut drafts = Drafts::default();
     // A runtime cuts long lines into parts, and those of its two streams may alternate.
     let mut open: [Option<(usize, Wrapped)>; 2] = [None, None];
     for (number, line) in (1..).zip(text.lines().flat_map(|line| line.split('\r'))) {
-        let line = without_colours(line);
+        // Java writes a narrow space before AM and PM, and text from a chat has unbreakable ones.
+        let line = without_colours(line).replace(['\u{a0}', '\u{202f}'], " ");
         if let Some(part) = unwrap_cri(&line).or_else(|| unwrap_docker(&line)) {
             let slot = &mut open[usize::from(part.stream == "stderr")];
             match slot {
@@ -125,7 +139,7 @@ fn gather(text: &str) -> Drafts {
             if let Some((number, whole)) = slot.take_if(|(_, whole)| whole.text.ends_with('\n')) {
                 drafts.add_stamped(number, Stamp::Whole(whole.time), &whole.text);
             }
-        } else if !line.trim().is_empty() {
+        } else if !line.trim().is_empty() && !line.starts_with("```") {
             drafts.add(number, &line);
         }
     }
@@ -137,7 +151,7 @@ fn gather(text: &str) -> Drafts {
 
 /// Reads the text of a file that was last written at `saved`, and returns the notes.
 pub fn read(text: &str, saved: Time, sink: &mut Sink) -> Result<Vec<String>, Problem> {
-    let Drafts { drafts, strays } = gather(text);
+    let Drafts { drafts, strays, joined } = gather(listed(text).as_deref().unwrap_or(text));
     // Programs that share a file each have their own spelling, and only a whole column tells day from month.
     let mut times: Vec<Option<Time>> = drafts.iter().map(|draft| time_of(draft.stamp.as_ref()?, saved)).collect();
     let (mut places, mut cells) = (Vec::new(), Vec::new());
@@ -158,6 +172,7 @@ pub fn read(text: &str, saved: Time, sink: &mut Sink) -> Result<Vec<String>, Pro
     let having = |test: fn(&Option<Stamp>) -> bool| drafts.iter().filter(|draft| test(&draft.stamp)).count();
     let notes = [
         (strays, "left out", "line", "before the first that tells its time"),
+        (joined, "joined", "line", "to the record before, as a stack trace is"),
         (having(Option::is_none), "gave", "record", "without a time that of the record before"),
         (having(|it| matches!(it, Some(Stamp::Yearless { .. }))), "took the year of", "record", "from the file's date"),
     ];
@@ -174,6 +189,7 @@ pub fn read(text: &str, saved: Time, sink: &mut Sink) -> Result<Vec<String>, Pro
 fn time_of(stamp: &Stamp, saved: Time) -> Option<Time> {
     let alone = |cell: &str| dates::read_times("", &[cell], DecimalMark::Point).ok()?.pop();
     match stamp {
+        Stamp::Whole(cell) if DAY_OR_MONTH_FIRST.is_match(cell) => None,
         Stamp::Whole(cell) => alone(cell.trim()).filter(|time| time.is_date()),
         Stamp::Yearless { day, clock } => {
             let latest = saved + ZONES;

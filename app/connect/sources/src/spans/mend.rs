@@ -3,13 +3,15 @@
 use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
-use shakedown_signals::text::count;
-use shakedown_signals::{Interval, Span, Symbol, Symbols, duration};
+use shakedown_signals::text::{count, quantity};
+use shakedown_signals::{Interval, Span, Symbol, Symbols, Unit};
 
 use super::{Report, Side};
 
 /// Some tracers round a span's start to the millisecond.
 const ROUNDING: Duration = Duration::from_millis(1);
+/// How many spans with one id a part is compared with, which keeps a file of equal ids from taking for ever.
+const MOST_SHARERS: usize = 8;
 
 /// How often each flaw was met.
 #[derive(Default)]
@@ -43,28 +45,34 @@ impl Mending {
             one.is_none() || other.is_none() || one == other
         }
         let is_server = |report: &Report| report.side == Some(Side::Server);
-        reports.sort_by_key(|it| (it.id, is_server(it), it.start.is_none(), it.start, it.service));
-        let before = reports.len();
-        reports.dedup_by(|part, whole| {
-            let is_same = (part.id, is_server(part)) == (whole.id, is_server(whole))
-                && agree(part.service, whole.service)
-                && agree(part.start, whole.start);
-            if is_same {
-                *whole = Report {
-                    parent: whole.parent.or(part.parent),
-                    service: whole.service.or(part.service),
-                    operation: whole.operation.or(part.operation),
-                    length: whole.length.max(part.length),
-                    failed: whole.failed || part.failed,
-                    side: whole.side.or(part.side),
-                    peer: whole.peer.or(part.peer),
-                    ..*whole
-                };
-            }
-            is_same
-        });
-        self.repeats += before - reports.len();
-        reports
+        // Tags that were sent after their span tell neither its end of the call nor its start.
+        let is_scrap = |report: &Report| report.side.is_none() && report.start.is_none();
+        reports.sort_by_key(|it| (it.id, is_scrap(it), is_server(it), it.start.is_none(), it.start, it.service));
+        let mut merged: Vec<Report> = Vec::with_capacity(reports.len());
+        for part in reports {
+            let mut sharers = merged.iter_mut().rev().take(MOST_SHARERS).take_while(|whole| whole.id == part.id);
+            let whole = sharers.find(|whole| {
+                (is_scrap(&part) || is_server(&part) == is_server(whole))
+                    && agree(part.service, whole.service)
+                    && agree(part.start, whole.start)
+            });
+            let Some(whole) = whole else {
+                merged.push(part);
+                continue;
+            };
+            self.repeats += 1;
+            *whole = Report {
+                parent: whole.parent.or(part.parent),
+                service: whole.service.or(part.service),
+                operation: whole.operation.or(part.operation),
+                length: whole.length.max(part.length),
+                failed: whole.failed || part.failed,
+                side: whole.side.or(part.side),
+                peer: whole.peer.or(part.peer),
+                ..*whole
+            };
+        }
+        merged
     }
 
     /// A database, or a service that was down, leaves no span: the client's span tells all that is known of the call.
@@ -113,7 +121,8 @@ impl Mending {
     }
 
     pub fn notes(&self) -> Vec<String> {
-        let skew = format!("starting up to {} before the parent; times are as recorded", duration::format(self.skew));
+        let skew = quantity(self.skew.as_secs_f64() * 1e3, Some(Unit::Milliseconds));
+        let skew = format!("starting up to {skew} before the parent; times are as recorded");
         let notes = [
             (self.repeats, "merged", "that came again, whole or in part"),
             (self.untimed, "left out", "without a start"),
@@ -142,6 +151,7 @@ fn separate(reports: &mut [Report], spare_ids: &mut impl Iterator<Item = u64>) {
                 first.parent = first.parent.or(other.parent);
                 other.parent = Some(first.id);
                 (other.start, other.length) = (other.start.or(first.start), other.length.or(first.length));
+                (first.start, first.length) = (first.start.or(other.start), first.length.or(other.length));
                 servers.insert(id);
                 heirs.entry((first.id, other.service)).or_insert(id);
                 heirs.entry((first.id, first.service)).or_insert(first.id);

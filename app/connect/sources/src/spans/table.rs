@@ -33,7 +33,7 @@ pub fn header(text: &Delimited) -> Result<Row, Problem> {
     text.sample()
         .into_iter()
         .find(is_header)
-        .ok_or_else(|| Problem::new(format!("it has no header of spans; {NEEDED}")))
+        .ok_or_else(|| Problem::new(format!("it does not start as JSON, and has no header of spans; {NEEDED}")))
 }
 
 pub fn read(text: &Delimited, traces: &mut Traces) -> Result<Vec<String>, Problem> {

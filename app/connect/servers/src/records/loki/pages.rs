@@ -11,6 +11,7 @@ use shakedown_signals::{Interval, Time};
 
 use super::service_labels;
 use crate::Problem;
+use crate::kpis::replies::partial;
 use crate::records::ask::Server;
 
 /// The most lines that Loki returns at once, unless it is set up otherwise.
@@ -105,7 +106,7 @@ impl<'a> Pages<'a> {
             }
         };
         let page: Page = self.server.parse(&reply).map_err(|problem| {
-            let is_metric = serde_json::from_slice::<serde_json::Value>(&reply)
+            let is_metric = serde_json::from_slice::<serde_json::Value>(&reply.body)
                 .is_ok_and(|it| it["data"]["resultType"] == "matrix");
             if is_metric {
                 Problem("the selector is a metric query: give one for lines, such as {app=\"cart\"}".into())
@@ -114,7 +115,7 @@ impl<'a> Pages<'a> {
             }
         })?;
         match page.warnings.iter().find(|warning| warning.contains("partial")) {
-            Some(warning) => Err(self.server.partial(warning)),
+            Some(warning) => Err(partial(warning)),
             None => Ok(page),
         }
     }

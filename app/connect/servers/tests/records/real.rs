@@ -120,5 +120,5 @@ async fn spans_come_back_whole_from_jaeger() {
     assert_has(&test(&source).await.unwrap(), "Jaeger has spans of");
     assert_has(&read(&source, seconds(100, 200)).await.unwrap().notes.concat(), "there are no spans");
     let astray = Source { address: format!("{}/search", source.address), ..source };
-    assert_has(&read(&astray, seconds(0, 60)).await.unwrap_err(), "a web page");
+    assert_has(&read(&astray, seconds(0, 60)).await.unwrap_err(), "the path is wrong");
 }

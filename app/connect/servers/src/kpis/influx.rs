@@ -173,7 +173,7 @@ impl Influx<'_> {
     async fn ask(self, query: &str, range: Range<'_>, clock: &Clock, budget: &Budget) -> Result<Answer, Problem> {
         let (interval, mut notes) = (range.interval, Vec::new());
         let writes = self.writes(query, interval).await?.map(|writes| writes.interval);
-        let is_due = |writes: Writes| writes.newest + writes.interval.max(range.step) <= interval.end;
+        let is_due = |writes: Writes| writes.newest + writes.interval <= interval.end;
         let have_arrived = || async { Ok(!self.writes(query, interval).await?.is_some_and(is_due)) };
         clock.await_samples(interval.end, &range, have_arrived, &mut notes).await?;
 
@@ -188,7 +188,8 @@ impl Influx<'_> {
             bounds.stop = (floor(interval.end) + window).min(floor(clock.now()));
         }
         let prepared = self.prepared(query, bounds)?;
-        if if self.is_flux() { flux::invents(&prepared) } else { influxql::invents(&prepared) } {
+        let invents = if self.is_flux() { flux::invents } else { influxql::invents };
+        if invents(&prepared) {
             notes.push("it fills or counts empty buckets, so a time without data does not show as a gap".to_owned());
         }
         let mut series = Vec::new();

@@ -10,7 +10,7 @@ use crate::{Problem, Range};
 /// Clocks that differ by less are alike, as far as a request can tell.
 const TOLERANCE: Duration = Duration::from_secs(3);
 /// How long after its moment a sample is awaited.
-const PATIENCE: Duration = Duration::from_secs(30);
+pub const PATIENCE: Duration = Duration::from_secs(30);
 const POLL: Duration = Duration::from_millis(500);
 
 /// The time on this computer.

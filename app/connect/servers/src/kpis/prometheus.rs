@@ -64,7 +64,12 @@ pub async fn offer(client: &Client, interval: Interval) -> Result<Offer, Problem
 
 pub async fn finest_step(client: &Client, kpis: &[KpiQuery], range: Interval) -> Result<Option<Duration>, Problem> {
     let queries = if kpis.is_empty() { vec!["up"] } else { kpis.iter().map(|kpi| kpi.query.as_str()).collect() };
-    Ok(measure(&Api::new(client), queries, range).await?.values().map(|scrapes| scrapes.shortest).min())
+    Ok(measure(&Api::new(client), queries, range)
+        .await?
+        .values()
+        .map(|scrapes| scrapes.shortest)
+        .filter(|it| !it.is_zero())
+        .min())
 }
 
 async fn measure(api: &Api<'_>, queries: Vec<&str>, range: Interval) -> Result<Measured, Problem> {
@@ -136,7 +141,8 @@ async fn ask(
 ) -> Result<Answer, Failure> {
     let longest = |selector: &promql::Selector| measured.get(&selector.text("")).map(|scrapes| scrapes.longest);
     let selectors = promql::selectors(query);
-    let interval = selectors.iter().filter_map(longest).max();
+    let slowest = selectors.iter().filter_map(longest).max();
+    let interval = slowest.filter(|interval| !interval.is_zero());
     let plain = promql::filled(query, grid.extent(), grid.step, interval);
     let fresh = promql::without_stale(&plain, |selector| Some(resolution::lifetime(longest(selector)?, grid.step)));
     let series = pieces::read(api, &fresh, grid, budget, advance).await;
@@ -145,7 +151,7 @@ async fn ask(
         api.range(&plain, grid.times[0], grid.times[0], "1").await?;
     }
     let (series, mut notes) = (series?, Vec::new());
-    if interval.is_none() && !series.is_empty() && !selectors.is_empty() {
+    if slowest.is_none() && !series.is_empty() && !selectors.is_empty() {
         notes.push("its scrape interval could not be measured, so a last sample may be repeated for 5m".to_owned());
     }
     let resolution = resolution::of_query(interval, &promql::windows(&plain), grid.step, &mut notes);

@@ -7,6 +7,7 @@ use shakedown_signals::{Interval, Time, Times};
 
 use super::api::{Api, Row};
 use crate::Problem;
+use crate::kpis::present::PATIENCE;
 use crate::kpis::promql::{self, Selector};
 use crate::kpis::replies::{Failure, if_answered};
 use crate::kpis::resolution::usual_interval;
@@ -16,18 +17,18 @@ use crate::kpis::tokens::{Language, quoted};
 const PROBE: Duration = Duration::from_secs(900);
 const LOOKBACK: Duration = Duration::from_secs(300);
 
-/// The shortest and the longest scrape interval among some series.
+/// The shortest and the longest scrape interval among some series; zero if none has a second sample.
 #[derive(Clone, Copy)]
 pub struct Scrapes {
     pub shortest: Duration,
     pub longest: Duration,
 }
 
-/// `None` where no series has two samples, or the server will not tell.
+/// `None` where there is no series, or the server will not tell.
 pub async fn measure(api: &Api<'_>, selector: &Selector<'_>, range: Interval) -> Result<Option<Scrapes>, Problem> {
     let intervals = if_answered(intervals(api, selector, range).await)?.unwrap_or_default();
-    let ends = intervals.iter().min().zip(intervals.iter().max());
-    Ok(ends.map(|(&shortest, &longest)| Scrapes { shortest, longest }))
+    let shortest = intervals.iter().copied().filter(|interval| !interval.is_zero()).min().unwrap_or_default();
+    Ok(intervals.iter().max().map(|&longest| Scrapes { shortest, longest }))
 }
 
 async fn intervals(api: &Api<'_>, selector: &Selector<'_>, range: Interval) -> Result<Vec<Duration>, Failure> {
@@ -65,7 +66,7 @@ async fn intervals_before(api: &Api<'_>, selector: &Selector<'_>, at: Time) -> R
     let interval = |row: &Row| usual_interval(&Times::from_unordered(row.values.iter().map(|it| it.time()).collect()));
     // The distance between just two samples may be an outage.
     let least = if rows.iter().any(|row| row.values.len() > 2) { 3 } else { 2 };
-    Ok(rows.iter().filter(|row| row.values.len() >= least).filter_map(interval).collect())
+    Ok(rows.iter().filter(|row| row.values.len() >= least).filter_map(interval).chain([Duration::ZERO]).collect())
 }
 
 /// Matchers that take in all of `rows`, and few others.
@@ -81,6 +82,8 @@ fn matchers(rows: &[Row]) -> String {
 
 /// Whether every live series of `selector` has the last sample that is due by `end`.
 pub async fn have_arrived(api: &Api<'_>, selector: &str, scrapes: Scrapes, end: Time) -> Result<bool, Problem> {
-    let rows = if_answered(api.instant(&format!("min(timestamp({selector}))"), None).await)?.unwrap_or_default();
+    let dead = promql::seconds(end - scrapes.longest * 2 - PATIENCE);
+    let rows =
+        if_answered(api.instant(&format!("min(timestamp({selector}) > {dead})"), None).await)?.unwrap_or_default();
     Ok(rows.iter().filter_map(|row| row.value).all(|oldest| Time::from_secs_f64(oldest.value) + scrapes.shortest > end))
 }

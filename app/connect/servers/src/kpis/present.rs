@@ -13,11 +13,6 @@ const TOLERANCE: Duration = Duration::from_secs(3);
 pub const PATIENCE: Duration = Duration::from_secs(30);
 const POLL: Duration = Duration::from_millis(500);
 
-/// The time on this computer.
-pub fn now() -> Time {
-    Time::from_nanos(i64::try_from(jiff::Timestamp::now().as_nanosecond()).unwrap_or(i64::MAX))
-}
-
 /// A server's clock.
 pub struct Clock {
     read: Time,
@@ -27,12 +22,12 @@ pub struct Clock {
 impl Clock {
     /// The clock of a server that has just `told` its time; this computer's if it did not.
     pub fn new(told: Option<Time>) -> Self {
-        Self { read: told.unwrap_or_else(now), at: Instant::now() }
+        Self { read: told.unwrap_or_else(Time::now), at: Instant::now() }
     }
 
     /// The clock of a server that has just told its time in whole seconds.
     pub fn of_date(date: Option<Time>) -> Self {
-        Self::new(date.filter(|&date| !Interval { start: date, end: date + TOLERANCE }.contains(now())))
+        Self::new(date.filter(|&date| !Interval { start: date, end: date + TOLERANCE }.contains(Time::now())))
     }
 
     pub fn now(&self) -> Time {
@@ -41,7 +36,7 @@ impl Clock {
 
     /// Says how far it is from this computer's, if that is far.
     pub fn remark(&self) -> Option<String> {
-        let (ahead, behind) = (self.now().since(now()), now().since(self.now()));
+        let (ahead, behind) = (self.now().since(Time::now()), Time::now().since(self.now()));
         let way = if ahead > behind { "ahead of" } else { "behind" };
         let by = duration::roughly(ahead.max(behind));
         (ahead.max(behind) > TOLERANCE).then(|| format!("its clock is {by} {way} this computer's"))

@@ -8,7 +8,7 @@ mod prometheus;
 mod real;
 mod scrape;
 
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use shakedown_definitions::source::{KpiQuery, ServiceMap, Source, SourceKind};
 use shakedown_servers::{Connection, Range, Reading};
@@ -18,10 +18,6 @@ const START: i64 = 1_700_000_000;
 const SECOND: Duration = Duration::from_secs(1);
 /// A name that would end a string, a selector or a statement if it were not escaped.
 const AWKWARD: &str = r#"a "b" {c}, 'd' $e ${f}.*|("#;
-
-fn now() -> Time {
-    Time::ZERO + SystemTime::UNIX_EPOCH.elapsed().unwrap()
-}
 
 /// From and to these seconds after [`START`].
 fn seconds(from: i64, to: i64) -> Interval {

@@ -34,7 +34,7 @@ async fn what_a_page_offers_is_read_as_time_passes_and_a_failed_scrape_is_a_gap(
     let offered: Vec<_> = source.kpis.iter().map(|kpi| kpi.name.as_str()).collect();
     assert_eq!(offered, ["latency_p50", "latency_p95", "latency_p99", "errors", "throughput", "queue_length"]);
 
-    let start = now();
+    let start = Time::now();
     let reading = read(&source, Interval { start, end: start + Duration::from_millis(5_100) }).await.unwrap();
     for (kpi, expected) in [("latency_p50", 100.0), ("errors", 0.25), ("queue_length", 3.0)] {
         let found = values(&reading, &format!("{AWKWARD}_{kpi}"));
@@ -47,7 +47,7 @@ async fn what_a_page_offers_is_read_as_time_passes_and_a_failed_scrape_is_a_gap(
 
 #[tokio::test]
 async fn a_past_range_an_unknown_function_and_another_kind_of_page_are_refused() {
-    let soon = Interval { start: now(), end: now() + SECOND * 3_600 };
+    let soon = Interval { start: Time::now(), end: Time::now() + SECOND * 3_600 };
     for (page, query, interval, words) in [
         ("up 1\n", "up", seconds(0, 60), "has no past"),
         ("up 1\n", "topk(1, up)", soon, "\"topk\" is not understood"),

@@ -118,13 +118,13 @@ async fn a_range_stops_at_the_present() {
     let server = start("", &[]).await;
     let source = server.source(&[("up", "up")]);
     let connection = Connection::open(&source).await.unwrap();
-    let begun = now();
-    while connection.finest_step(Interval { start: begun, end: now() }).await.unwrap().is_none() {
-        assert!(now() < begun + SECOND * 60);
+    let begun = Time::now();
+    while connection.finest_step(Interval { start: begun, end: Time::now() }).await.unwrap().is_none() {
+        assert!(Time::now() < begun + SECOND * 60);
         tokio::time::sleep(SECOND).await;
     }
     let reading = read(&source, Interval { start: begun, end: begun + SECOND * 600 }).await.unwrap();
-    assert!(reading.recording.extent().unwrap().end <= now());
+    assert!(reading.recording.extent().unwrap().end <= Time::now());
     assert!(values(&reading, "up").contains(&1.0));
 }
 

@@ -103,7 +103,7 @@ impl Credentials {
 }
 
 fn value(text: &str, what: &str) -> Result<HeaderValue, String> {
-    let mut value = HeaderValue::try_from(text).map_err(|_| format!("{what} must be one line of text"))?;
+    let mut value = HeaderValue::from_bytes(text.as_bytes()).map_err(|_| format!("{what} must be one line of text"))?;
     value.set_sensitive(true);
     Ok(value)
 }

@@ -6,7 +6,7 @@ use std::sync::{Mutex, PoisonError};
 
 use base64::Engine;
 use base64::prelude::{BASE64_STANDARD_NO_PAD, BASE64_URL_SAFE_NO_PAD};
-use regex::Regex;
+use regex::{Regex, RegexBuilder};
 
 /// A part of a secret that is this long is secret by itself, like the token in `Bearer TOKEN` or in a cookie.
 const SHORTEST_PART: usize = 8;
@@ -22,7 +22,8 @@ impl Redactor {
         let encoded = [BASE64_STANDARD_NO_PAD, BASE64_URL_SAFE_NO_PAD].map(|engine| engine.encode(secret));
         let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         for form in parts.chain([secret]).map(str::to_owned).chain(encoded).filter(|form| !form.is_empty()) {
-            let pattern = Regex::new(&form.chars().map(spellings).collect::<String>());
+            let pattern =
+                RegexBuilder::new(&form.chars().map(spellings).collect::<String>()).size_limit(64 << 20).build();
             // The library's message would quote the pattern.
             known.insert((Reverse(form.len()), form), pattern.map_err(|_| "a secret is too long".to_owned())?);
         }

@@ -1,13 +1,33 @@
 //! Pod logs and events of a cluster.
 
-use shakedown_definitions::source::Source;
+mod events;
+mod log_gaps;
+mod log_stream;
+mod logs;
+mod objects;
+mod restarts;
+mod rollouts;
+
+use shakedown_access::{Kube, KubeError};
+use shakedown_definitions::source::{Source, SourceKind};
 
 use crate::{Problem, Range, Reading};
 
-pub async fn test(_: &Source) -> Result<String, Problem> {
-    Err(Problem("this kind of source cannot be read".to_owned()))
+impl From<KubeError> for Problem {
+    fn from(error: KubeError) -> Self {
+        Self(error.cause)
+    }
 }
 
-pub async fn read(_: &Source, _: Range<'_>) -> Result<Reading, Problem> {
-    Err(Problem("this kind of source cannot be read".to_owned()))
+pub async fn test(source: &Source) -> Result<String, Problem> {
+    let kube = Kube::connect(&source.cluster, source.timeout).await?;
+    if source.kind == SourceKind::PodLogs { logs::test(&kube, source).await } else { events::test(&kube).await }
+}
+
+pub async fn read(source: &Source, range: Range<'_>) -> Result<Reading, Problem> {
+    let kube = Kube::connect(&source.cluster, source.timeout).await?;
+    match source.kind {
+        SourceKind::PodLogs => logs::read(&kube, source, range).await,
+        _ => events::read(&kube, range).await,
+    }
 }

@@ -11,6 +11,7 @@ mod rollouts;
 use shakedown_access::{Kube, KubeError};
 use shakedown_definitions::source::{Source, SourceKind};
 
+use crate::records::now;
 use crate::{Problem, Range, Reading};
 
 impl From<KubeError> for Problem {
@@ -26,8 +27,13 @@ pub async fn test(source: &Source) -> Result<String, Problem> {
 
 pub async fn read(source: &Source, range: Range<'_>) -> Result<Reading, Problem> {
     let kube = Kube::connect(&source.cluster, source.timeout).await?;
-    match source.kind {
-        SourceKind::PodLogs => logs::read(&kube, source, range).await,
-        _ => events::read(&kube, range).await,
+    let now = now();
+    let mut reading = match source.kind {
+        SourceKind::PodLogs => logs::read(&kube, source, range).await?,
+        _ => events::read(&kube, range).await?,
+    };
+    if range.interval.end > now {
+        reading.notes.push(format!("the range ends in the future: nothing after {now} is included"));
     }
+    Ok(reading)
 }

@@ -116,7 +116,7 @@ async fn a_long_list_is_paged_and_a_selector_stays_a_selector() {
         ..namespace.source(SourceKind::PodLogs, "KUBECONFIG")
     };
     let reading = read(&logs("run in (cart, other)"), now() + 5, now() + 9).await.unwrap();
-    assert_notes(&reading, &["1 pod had no log line"]);
+    assert_notes(&reading, &["1 pod had no log line", "ends in the future"]);
     assert!(read(&logs("run=cart&limit=1"), 0, 9).await.unwrap_err().cause.contains("(400)"));
 }
 

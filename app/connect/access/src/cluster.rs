@@ -153,6 +153,10 @@ fn unusable(error: KubeconfigError) -> String {
 }
 
 fn unreached(error: &kube::Error, place: &str) -> String {
+    // The library's message holds the proxy's URL, and with it any password.
+    if let kube::Error::ProxyProtocolUnsupported { .. } | kube::Error::ProxyProtocolDisabled { .. } = error {
+        return format!("the proxy for {place} is not an HTTP proxy, and no other kind is supported");
+    }
     // The messages of login plug-ins quote their arguments and what they printed.
     match transport::causes(error).find_map(|cause| cause.downcast_ref::<AuthError>()) {
         Some(AuthError::AuthExecStart(cause)) => format!("the kubeconfig's login plug-in cannot be started: {cause}"),

@@ -191,6 +191,10 @@ async fn trouble_with_a_kubeconfig_shows_none_of_its_secrets() {
     let plugin = json!({"apiVersion": "client.authentication.k8s.io/v1", "command": "echo", "args": ["[hunter2"]});
     for (text, expected) in [
         (config.replace(r#""hunter2""#, r#"["hunter2""#), "not well formed"),
+        (
+            config.replace(r#""server":"#, r#""proxy-url":"socks5://me:hunter2@127.0.0.1:1","server":"#),
+            "not an HTTP proxy",
+        ),
         (config.replace(r#""token":"hunter2""#, &format!(r#""exec":{plugin}"#)), "the kubeconfig's login"),
     ] {
         std::fs::write(&cluster.kubeconfig, text).unwrap();

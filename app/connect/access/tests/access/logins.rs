@@ -5,9 +5,19 @@ use std::time::Duration;
 use base64::Engine;
 use base64::prelude::{BASE64_STANDARD, BASE64_URL_SAFE};
 use shakedown_access::Client;
-use shakedown_definitions::source::{Header, Login, Secret, Source, SourceKind};
+use shakedown_definitions::source::{Header, Login, Secret, Source, SourceKind, Telemetry};
 
 use crate::mock::{Mock, TOKEN, answer, ask, fails_with, header, query, typed};
+
+#[test]
+fn the_manuals_examples_are_valid() {
+    let manual = include_str!("../../../../../docs/connecting.md");
+    let examples: String = manual.split("```toml").skip(1).filter_map(|rest| rest.split("```").next()).collect();
+    let typed = examples.replace(r#"{ variable = "GRAFANA_TOKEN" }"#, "{ typed = {} }");
+    for text in [examples, typed] {
+        assert_eq!(Telemetry::from_toml(&text, &[]).unwrap().sources.len(), 5);
+    }
+}
 
 #[tokio::test]
 async fn each_login_is_sent_as_its_server_wants_it() {
@@ -107,7 +117,7 @@ async fn a_renewal_that_failed_is_tried_again_by_the_next_request() {
 async fn every_spelling_of_a_secret_is_hidden() {
     let mut source = Mock::always(Vec::new()).await.source();
     source.access.login = Login::Basic { user: "me".to_owned(), password: typed(TOKEN) };
-    let longest = "-._~".repeat(4_096);
+    let longest: String = (0..2_048).map(|number| format!("{number:07}-")).collect();
     source.access.headers = [("Cookie", "a=1; session=c00kie-value"), ("X-Long", &longest)]
         .map(|(name, text)| Header { name: name.to_owned(), value: String::new(), secret: Some(typed(text)) })
         .into();

@@ -43,7 +43,8 @@ impl<'a> Step<'a> {
         match self.to {
             0 if next.set == self.set || !next.is_up => self.is_shared && next.is_shared && pause <= SLACK,
             0 => pause <= if self.is_shared { SLACK } else { LONGEST_SWAP },
-            _ => self.is_shared && next.is_shared,
+            // Where no surge is allowed, old pods make room before the first new one starts.
+            _ => next.is_shared && (self.is_shared || (!self.is_up && pause <= SLACK)),
         }
     }
 }
@@ -95,15 +96,17 @@ impl Workload<'_> {
         for step in &mut self.steps {
             step.from = step.from.or(sizes.insert(step.set, step.to));
         }
-        let has_pods = |set: &&&ReplicaSet| set.spec.as_ref().and_then(|spec| spec.replicas) != Some(0);
-        let mut active: HashMap<&str, Option<Time>> = (self.sets.iter().filter(has_pods))
-            .filter_map(|set| Some((set.metadata.name.as_deref()?, objects::time(&set.metadata.creation_timestamp))))
-            .collect();
+        let (mut active, mut made) = (HashSet::new(), HashMap::new());
+        for set in &self.sets {
+            let name = set.metadata.name.as_deref().unwrap_or_default();
+            made.extend(objects::time(&set.metadata.creation_timestamp).map(|time| (name, time)));
+            active.extend((set.spec.as_ref().and_then(|spec| spec.replicas) != Some(0)).then_some(name));
+        }
         for step in self.steps.iter_mut().rev() {
-            active.retain(|set, created| *set != step.set && created.is_none_or(|it| it <= step.time + SLACK));
+            active.retain(|set| *set != step.set && made.get(set).is_none_or(|&made| made <= step.time + SLACK));
             step.is_shared = !active.is_empty();
-            if step.from.unwrap_or(u32::from(!step.is_up || step.to > 1)) > 0 {
-                active.insert(step.set, None);
+            if step.from.map_or(!step.is_up || step.to > 1, |from| from > 0) {
+                active.insert(step.set);
             }
         }
     }

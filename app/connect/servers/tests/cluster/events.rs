@@ -103,7 +103,8 @@ async fn the_steps_of_a_rollout_are_one_event_and_no_scaling() {
         (220, "up b from 1 to 2"),
     ];
     let recreate = [(200, "down a from 2 to 0"), (220, "up b from 0 to 2")];
-    for (steps, made) in [(&surge[..], 200), (&no_surge, 200), (&recreate, 220)] {
+    let old_words = [(200, "up b to 2"), (220, "down a to 0")];
+    for (steps, made) in [(&old_words[..], 200), (&surge, 200), (&no_surge, 200), (&recreate, 220)] {
         let steps = [&[(150, "up a from 1 to 2")], steps, &[(300, "up b from 2 to 3")]].concat();
         let reading = deployment(&[("a", 0, "1", 0), ("b", made, "2", 3)], &steps, &[]).await;
         let expected = [

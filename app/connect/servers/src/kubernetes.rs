@@ -10,8 +10,8 @@ mod rollouts;
 
 use shakedown_access::{Kube, KubeError};
 use shakedown_definitions::source::{Source, SourceKind};
+use shakedown_signals::Time;
 
-use crate::records::now;
 use crate::{Problem, Range, Reading};
 
 impl From<KubeError> for Problem {
@@ -27,7 +27,7 @@ pub async fn test(source: &Source) -> Result<String, Problem> {
 
 pub async fn read(source: &Source, range: Range<'_>) -> Result<Reading, Problem> {
     let kube = Kube::connect(&source.cluster, source.timeout).await?;
-    let now = now();
+    let now = Time::now();
     let mut reading = match source.kind {
         SourceKind::PodLogs => logs::read(&kube, source, range).await?,
         _ => events::read(&kube, range).await?,

@@ -11,7 +11,6 @@ use shakedown_signals::{Event, EventKind, Interval, Time, text};
 
 use super::objects::Report;
 use super::{restarts, rollouts};
-use crate::records::now;
 use crate::{Problem, Range, Reading};
 
 /// How long a cluster keeps an Event, unless it was set up otherwise.
@@ -70,7 +69,7 @@ pub async fn read(kube: &Kube, range: Range<'_>) -> Result<Reading, Problem> {
 
     let Timeline { mut reading, incomplete, .. } = timeline;
     reading.recording.events.sort_by_key(|event| (event.interval.start, event.interval.end));
-    let kept_since = reports.iter().map(|report| report.last).fold(now() - USUALLY_KEPT, Time::min);
+    let kept_since = reports.iter().map(|report| report.last).fold(Time::now() - USUALLY_KEPT, Time::min);
     if range.interval.start < kept_since {
         let since = Time::from_secs(kept_since.seconds() as i64);
         reading.notes.push(format!(

@@ -2,21 +2,22 @@
 
 use std::io::Write;
 use std::process::{Command, Stdio};
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use serde_json::{Value, json};
 use shakedown_definitions::source::{Route, Source, SourceKind};
 use shakedown_servers::Connection;
+use shakedown_signals::Time;
 
 use crate::events::told;
-use crate::fake::{ORIGIN, assert_notes, container, ended, read, running};
+use crate::fake::{assert_notes, container, ended, read, running, second};
 
 fn variable(name: &str) -> String {
     std::env::var(name).unwrap_or_else(|_| panic!("{name} is not set"))
 }
 
 fn now() -> i64 {
-    SystemTime::UNIX_EPOCH.elapsed().unwrap().as_secs() as i64 - ORIGIN
+    second(Time::now())
 }
 
 /// A namespace of one test's own.

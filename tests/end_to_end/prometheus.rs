@@ -1,6 +1,7 @@
 //! A stand-in for Prometheus with two metrics, and a hypothesis file that asks a server.
 
 use serde_json::{Value, json};
+use shakedown_workbench::signals::duration;
 
 use crate::mock::{Asked, Mock};
 
@@ -10,8 +11,9 @@ pub const RANGE: [&str; 6] = ["--from", "1700000000", "--to", "1700000100", "--s
 pub fn answer(asked: &Asked) -> (u16, String) {
     let query = asked.fields.get("query").map_or("", String::as_str);
     let result = if asked.path.ends_with("query_range") {
-        let [start, end, step] =
-            ["start", "end", "step"].map(|name| asked.fields[name].parse::<f64>().unwrap() as usize);
+        let [start, end] = ["start", "end"].map(|name| asked.fields[name].parse::<f64>().unwrap() as usize);
+        let step = &asked.fields["step"];
+        let step = step.parse().unwrap_or_else(|_| duration::parse(step).unwrap().as_secs() as usize);
         let series = |labels: Value, value: fn(usize) -> &'static str| json!({"metric": labels, "values": (start..=end).step_by(step).map(|at| (at, value(at))).collect::<Vec<_>>()});
         match query {
             "latency" => vec![series(json!({}), |at| if at == 1_700_000_050 { "900" } else { "100" })],

@@ -17,9 +17,9 @@ fn it_takes_the_newest_or_the_one_that_is_named() {
     sandbox.call(&["demo", "--faults", "F6", "--repeats", "1", "--project", "p"]).exits(0);
     sandbox.call(&["export", "p", "newest"]).exits(0);
     assert!(sandbox.read("newest/runs.csv").contains("CPU load on cart"));
-    sandbox.call(&["export", "p", "named", "--name", "runs.csv"]).exits(0);
+    sandbox.call(&["export", "p", "named", "--name", "failover/runs.csv"]).exits(0);
     assert_eq!(sandbox.read("named/runs.csv"), sandbox.read(&shipped("samples/failover/runs.csv")));
-    sandbox.call(&["export", "p", "slip", "--name", "run.csv"]).refuses(r#"did you mean "runs.csv""#);
+    sandbox.call(&["export", "p", "slip", "--name", "failover/run.csv"]).refuses(r#"did you mean "failover/runs.csv""#);
 }
 
 #[test]

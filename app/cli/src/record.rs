@@ -26,7 +26,7 @@ pub struct Arguments {
     /// Write the KPIs to this new file
     #[arg(long, value_name = "FILE", required_unless_present_any = ["project", "dry_run"])]
     csv: Option<PathBuf>,
-    /// What the project calls the recording; by default its range of time
+    /// What the project calls the recording; by default its length and start
     #[arg(long, requires = "project")]
     name: Option<String>,
     /// The time between samples; by default the scrape interval, or a coarser one for a long range

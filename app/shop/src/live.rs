@@ -76,12 +76,14 @@ impl Default for ShopOptions {
     }
 }
 
+type Thread = JoinHandle<Result<(), TargetError>>;
+
 /// The shop on a thread of its own. Dropping it stops it.
 #[derive(Debug)]
 pub struct ServedShop {
     address: SocketAddr,
     notices: mpsc::Receiver<String>,
-    running: Option<(oneshot::Sender<()>, JoinHandle<Result<(), TargetError>>)>,
+    running: Option<(oneshot::Sender<()>, Thread)>,
 }
 
 impl ServedShop {

@@ -64,38 +64,48 @@ pub async fn read(client: &Client, kpis: &[KpiQuery], range: Range<'_>) -> Resul
         interval.start = clock.now().min(interval.end);
         notes.push(format!("a metrics page has no past, so the range starts at {}", interval.start));
     }
-    let (grid, budget) = (Grid::new(interval, step)?, Budget::default());
-    let mut lanes = Vec::new();
+    let mut parsed = Vec::new();
     for kpi in kpis {
         let query = promql::filled(&kpi.query, interval, step, Some(step));
-        let expression = expression::parse(&query).map_err(|problem| in_query(kpi, problem))?;
-        lanes.push((kpi, promql::windows(&query), expression, Gatherer::new(&grid.times, &budget)));
+        parsed.push((kpi, promql::windows(&query), expression::parse(&query).map_err(|it| in_query(kpi, it))?));
     }
+    // A rate needs a scrape before its first sample, or every recording would begin with a gap.
+    let has_rates = parsed.iter().any(|(_, windows, _)| !windows.is_empty());
+    if has_rates && interval.start - step < clock.now() && interval.duration() > step {
+        interval.start = interval.start + step;
+    }
+    let (grid, budget) = (Grid::new(interval, step)?, Budget::default());
+    let lane = |(kpi, windows, expression)| (kpi, windows, expression, Gatherer::new(&grid.times, &budget));
+    let mut lanes: Vec<(_, _, expression::Expression, _)> = parsed.into_iter().map(lane).collect();
+    let lead_in = has_rates.then(|| (None, grid.times[0] - step));
+    let begins = lead_in.map_or(grid.times[0], |(_, due)| due);
     // A wrong address should not show only when the range is over.
-    let mut first = Some((clock.now(), scrape(client).await?)).filter(|&(taken, _)| taken >= interval.start);
+    let mut first = Some((clock.now(), scrape(client).await?)).filter(|&(taken, _)| taken >= begins);
     let (mut failures, mut previous) = (Vec::new(), None);
-    for (index, &due) in grid.times.iter().enumerate() {
-        (range.progress)(index as f64 / grid.times.len() as f64, "Scraping");
+    for (index, due) in lead_in.into_iter().chain((0..).map(Some).zip(grid.times.iter().copied())) {
+        (range.progress)(index.unwrap_or(0) as f64 / grid.times.len() as f64, "Scraping");
         let (taken, page) = match first.take() {
             Some(first) => first,
             None => match scrape_at(client, due, step, &clock).await {
                 Ok(scraped) => scraped,
                 Err(Problem(cause)) => {
-                    failures.push(cause);
+                    failures.extend(index.map(|_| cause));
                     continue;
                 }
             },
         };
         let moment = Moment { page: &page, due, taken, previous: previous.replace((due, taken)) };
         for (kpi, _, expression, gatherer) in &mut lanes {
-            for (labels, value) in expression.series(&moment).map_err(|problem| in_query(kpi, problem))? {
+            let series = expression.series(&moment).map_err(|problem| in_query(kpi, problem))?;
+            let Some(index) = index else { continue };
+            for (labels, value) in series {
                 gatherer.add(labels, index, &[value]).map_err(|problem| in_query(kpi, problem))?;
             }
         }
     }
     if let Some(cause) = failures.first() {
         let failed = format!("{} of {} failed", failures.len(), text::count(grid.times.len(), "scrape"));
-        if previous.is_none() {
+        if failures.len() == grid.times.len() {
             return Err(Problem(format!("{failed}: {cause}")));
         }
         notes.push(format!("{failed}, which leaves gaps; the first because {cause}"));

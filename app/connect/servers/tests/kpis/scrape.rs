@@ -38,11 +38,11 @@ async fn what_a_page_offers_is_read_as_time_passes_and_a_failed_scrape_is_a_gap(
     let reading = read(&source, Interval { start, end: start + Duration::from_millis(5_100) }).await.unwrap();
     for (kpi, expected) in [("latency_p50", 100.0), ("errors", 0.25), ("queue_length", 3.0)] {
         let found = values(&reading, &format!("{AWKWARD}_{kpi}"));
-        let (gaps, rest): (Vec<f64>, Vec<f64>) = found[1..].iter().partition(|value| **value == -1.0);
-        assert!(!gaps.is_empty() && !rest.is_empty(), "{kpi}: {found:?}");
+        let (gaps, rest): (Vec<f64>, Vec<f64>) = found.iter().partition(|value| **value == -1.0);
+        assert!(!gaps.is_empty() && found[0] != -1.0, "{kpi}: {found:?}");
         assert!(rest.iter().all(|value| (value - expected).abs() < 1e-9), "{kpi}: {found:?}");
     }
-    assert_says(&reading.notes.concat(), "of 6 scrapes failed");
+    assert_says(&reading.notes.concat(), "of 5 scrapes failed");
 }
 
 #[tokio::test]

@@ -9,7 +9,7 @@ use egui_kittest::{Harness, Node};
 use shakedown_gui::{Setup, Shakedown};
 
 /// Only a window that hangs takes this long.
-const PATIENCE: Duration = Duration::from_secs(120);
+const PATIENCE: Duration = Duration::from_secs(60);
 
 pub struct Window {
     pub harness: Harness<'static, Shakedown>,

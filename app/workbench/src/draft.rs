@@ -4,10 +4,12 @@ mod complete;
 mod condition;
 mod intent;
 
+use std::cmp::Reverse;
+
 pub use complete::completions;
 pub use condition::{Condition, Level, Measure, Test, starting_level};
 pub use intent::Intent;
-use shakedown_definitions::{KpiRules, Role};
+use shakedown_definitions::{KpiMeaning, KpiRules, Role};
 use shakedown_hypothesis::{Bounds, Claim, Part, Sentence, Slot, Step};
 use shakedown_signals::{Recording, Series};
 
@@ -36,11 +38,17 @@ pub fn draft_of_text(text: &str) -> Option<Draft> {
     )
 }
 
-/// The KPI to start from: one of this `role` that decides, and of several percentiles the 95th.
+/// The KPI to start from: one of this `role` that decides, and of several percentiles the 95th. Among services, it is
+/// the one with the fewest gaps and then the highest values, which is likely to lie near the edge.
 pub fn likeliest_kpi<'a>(recording: &'a Recording, rules: &KpiRules, role: Role) -> Option<&'a str> {
     let names: Vec<&str> = recording.series.iter().map(Series::name).collect();
-    let ranked = names.iter().zip(rules.meanings(&names));
-    ranked.min_by_key(|(name, meaning)| (meaning.role != role, !meaning.decides, !name.ends_with("95"))).map(|it| *it.0)
+    let rank = |(series, meaning): &(&Series, KpiMeaning)| {
+        let some = || series.values().iter().step_by(series.values().len() / 64 + 1).filter(|value| value.is_finite());
+        // Floats that are not negative are ordered like their bits.
+        let height = some().map(|value| value.abs()).sum::<f64>().to_bits();
+        (meaning.role != role, !meaning.decides, !series.name().ends_with("95"), Reverse((some().count(), height)))
+    };
+    recording.series.iter().zip(rules.meanings(&names)).min_by_key(rank).map(|(series, _)| series.name())
 }
 
 /// Gives `draft` what its pattern needs and it still lacks, other than conditions.

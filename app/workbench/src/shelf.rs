@@ -53,7 +53,7 @@ pub fn contents(project: &Project) -> Result<Vec<Entry>, Error> {
     let recordings = project.recordings()?.into_iter().rev().map(|stored| Entry {
         item: Item::Recording(stored.id),
         name: stored.name,
-        size: text::count(stored.kpis, "KPI"),
+        size: if stored.kpis == 0 { "logs, spans or events".to_owned() } else { text::count(stored.kpis, "KPI") },
         summary: None,
     });
     Ok(experiments.chain(comparisons).chain(recordings).collect())

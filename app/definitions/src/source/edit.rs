@@ -12,6 +12,15 @@ impl Telemetry {
         names::free(wish, " ", |name| self.sources.iter().any(|source| source.name.eq_ignore_ascii_case(name)))
     }
 
+    /// Makes the source at `position` another kind, without what that has no use for. A name that it was given follows.
+    pub fn change_kind(&mut self, position: usize, kind: SourceKind) {
+        let (name, source) = (self.free_name(kind.title()), &mut self.sources[position]);
+        if source.name.strip_prefix(source.kind.title()).is_some_and(|rest| rest.trim().chars().all(char::is_numeric)) {
+            source.name = name;
+        }
+        source.change_kind(kind);
+    }
+
     /// What can be saved: each source that is valid, and in place of one that is not, its state in `earlier`.
     pub fn valid_part(&self, earlier: &Self) -> Self {
         let mut valid = Self { services: self.services.clone(), sources: Vec::new() };
@@ -41,11 +50,7 @@ impl Telemetry {
 }
 
 impl Source {
-    /// Makes it another kind, without what that has no use for.
-    pub fn change_kind(&mut self, kind: SourceKind) {
-        if let Some(rest) = self.name.strip_prefix(self.kind.title()) {
-            self.name = format!("{}{rest}", kind.title());
-        }
+    fn change_kind(&mut self, kind: SourceKind) {
         let speaks_promql = |kind| matches!(kind, SourceKind::Prometheus | SourceKind::Scrape);
         if !(speaks_promql(kind) && speaks_promql(self.kind)) {
             self.kpis.clear();

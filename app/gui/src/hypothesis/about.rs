@@ -23,6 +23,7 @@ pub struct AboutData {
     /// Whether it is the normal time that is being marked, and not the fault.
     is_marking_normal: bool,
     failure: Option<String>,
+    was_blank: bool,
     chart: Latest<(String, Vec<Event>), Option<Plotted>>,
     view: View,
 }
@@ -32,8 +33,8 @@ fn fault_of(recording: &Recording) -> Option<Interval> {
 }
 
 impl AboutData {
-    /// `claim` tells which KPIs are of interest. Returns whether `sheet` changed.
-    pub fn ui(&mut self, ui: &mut Ui, sheet: &mut Sheet, claim: &str, wake: &Wake) -> bool {
+    /// `claim`, or else the `sought` KPI, tells what is of interest. Returns whether `sheet` changed.
+    pub fn ui(&mut self, ui: &mut Ui, sheet: &mut Sheet, claim: &str, sought: Option<&str>, wake: &Wake) -> bool {
         let recording = sheet.recording.clone();
         let samples = recording.series.iter().map(|series| series.values().len()).max().unwrap_or(0);
         let (kpis, samples) = (text::count(recording.series.len(), "KPI"), text::count(samples, "sample"));
@@ -41,12 +42,14 @@ impl AboutData {
         let (mut annotations, mut is_changed) = (Annotations::default(), false);
         let header = CollapsingHeader::new(format!("{kpis}, {samples}. {verb} the fault and units"));
         let header = header.default_open(claim.is_empty() && fault_of(&recording).is_none());
-        header.id_salt(("about", &sheet.name)).show(ui, |ui| {
+        // It makes room when a whole hypothesis appears, but does not pull the text away from under a first keystroke.
+        let gives_way = std::mem::replace(&mut self.was_blank, claim.is_empty()) && claim.len() > 8;
+        header.open(gives_way.then_some(false)).id_salt(("about", &sheet.name)).show(ui, |ui| {
             let claim = Claim::parse(claim).ok();
             let named = claim.iter().flat_map(|claim| claim.formula().kpis());
             let used: Vec<&Series> = named.filter_map(|kpi| recording.find(kpi).ok()).collect();
             let usual = || likeliest_kpi(&recording, &sheet.about.rules, Role::Latency);
-            let kpi = used.first().map(|series| series.name()).or_else(usual).unwrap_or_default();
+            let kpi = used.first().map(|series| series.name()).or(sought).or_else(usual).unwrap_or_default();
             let marked = self.marked_ui(ui, &recording, kpi, wake).or(self.typed_ui(ui, &recording));
             *if self.is_marking_normal { &mut annotations.normal } else { &mut annotations.fault } = marked;
             annotations.units = used.into_iter().filter_map(|series| unit_ui(ui, series)).collect();

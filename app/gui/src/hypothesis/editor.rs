@@ -46,7 +46,7 @@ pub struct Editor {
     plot: TimelinePlot,
     /// The text that the last step of a drag wrote.
     dragged: String,
-    browser: Browser,
+    pub browser: Browser,
     tighten: Tighten,
 }
 

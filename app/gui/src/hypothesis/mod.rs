@@ -257,7 +257,8 @@ impl HypothesisScreen {
                 });
             }
             Subject::Sheet(sheet) => {
-                if self.about.ui(ui, sheet, claim, wake) {
+                let sought = sample.and_then(|sample| self.editor.browser.sought(&sample.recording));
+                if self.about.ui(ui, sheet, claim, sought, wake) {
                     self.edited = Some(ui.input(|input| input.time));
                     ui.request_repaint();
                 }

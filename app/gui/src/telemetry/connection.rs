@@ -29,11 +29,10 @@ fn address_hint(source: &Source) -> &'static str {
     }
 }
 
-pub fn ui(ui: &mut Ui, source: &mut Source, session: &mut Session, wake: &Wake) {
-    let mut kind = source.kind;
-    if labelled(ui, "Kind", |ui| choice(ui, "Kind of source", &mut kind, SourceKind::ALL.map(|it| (it, it.title())))) {
-        source.change_kind(kind);
-    }
+/// Returns the kind, if the user chose another.
+pub fn ui(ui: &mut Ui, source: &mut Source, session: &mut Session, wake: &Wake) -> Option<SourceKind> {
+    let (kind, mut chosen) = (source.kind, source.kind);
+    labelled(ui, "Kind", |ui| choice(ui, "Kind of source", &mut chosen, SourceKind::ALL.map(|it| (it, it.title()))));
     let mut is_entered = false;
     if !kind.is_cluster() {
         let (name, hint) = (if kind.is_file() { "File" } else { "URL" }, address_hint(source));
@@ -54,6 +53,7 @@ pub fn ui(ui: &mut Ui, source: &mut Source, session: &mut Session, wake: &Wake) 
     if let Some(problem) = source.check().err().filter(|_| !source.address.is_empty() && session.failure().is_none()) {
         prose(ui, caption(format!("It is not saved like this: {problem}.")));
     }
+    (chosen != kind).then_some(chosen)
 }
 
 fn details_ui(ui: &mut Ui, source: &mut Source) {

@@ -41,6 +41,10 @@ enum Step {
 const STEPS: [(Step, &str); 3] =
     [(Step::Connect, "1  Connect"), (Step::Choose, "2  Choose KPIs"), (Step::Import, "3  Import")];
 
+fn is_blank(source: &Source) -> bool {
+    source.address.is_empty() && source.kpis.is_empty() && !source.kind.is_cluster()
+}
+
 pub struct TelemetryScreen {
     telemetry: Telemetry,
     /// One for each source, in the same order.
@@ -66,12 +70,7 @@ impl TelemetryScreen {
     /// Adds sources and services' names. A source takes the place of one that has its name.
     pub fn add(&mut self, other: Telemetry) {
         for source in other.sources {
-            let mut gone = self
-                .telemetry
-                .sources
-                .iter()
-                .map(|it| it.address.is_empty() && it.kpis.is_empty() && !it.kind.is_cluster());
-            let blank = gone.position(|is_blank| is_blank);
+            let blank = self.telemetry.sources.iter().position(is_blank);
             let known = self.telemetry.sources.iter().position(|known| known.name == source.name).or(blank);
             self.selected = known.unwrap_or_else(|| self.push());
             (self.telemetry.sources[self.selected], self.step) = (source, Step::Connect);
@@ -131,7 +130,10 @@ impl TelemetryScreen {
             ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
                 let (source, session) = (&mut self.telemetry.sources[self.selected], &mut self.sessions[self.selected]);
                 match self.step {
-                    Step::Connect => ui.push_id(self.selected, |ui| connection::ui(ui, source, session, wake)).inner,
+                    Step::Connect => {
+                        let kind = ui.push_id(self.selected, |ui| connection::ui(ui, source, session, wake)).inner;
+                        kind.inspect(|kind| self.telemetry.change_kind(self.selected, *kind));
+                    }
                     Step::Choose => message = queries::ui(ui, source, session, interval, wake).or(message.take()),
                     Step::Import => self.import.form_ui(ui, &self.telemetry),
                 }
@@ -170,8 +172,7 @@ impl TelemetryScreen {
                 self.selected = self.push();
             }
         });
-        let is_new = self.telemetry.sources[self.selected].address.is_empty()
-            && !self.telemetry.sources[self.selected].kind.is_cluster();
+        let is_new = is_blank(&self.telemetry.sources[self.selected]);
         self.step = if is_new && step == self.step { Step::Connect } else { step };
         self.range.ui(ui);
         if self.step != Step::Import {
@@ -224,7 +225,13 @@ impl TelemetryScreen {
         };
         bar(ui, words, |ui| {
             match next {
-                Some(next) if primary(ui, Icon::ArrowRight, "Next").clicked() || is_keyed => self.step = next,
+                Some(next) if primary(ui, Icon::ArrowRight, "Next").clicked() || is_keyed => {
+                    let (source, session) = (&self.telemetry.sources[self.selected], &mut self.sessions[self.selected]);
+                    if session.probe(source).is_none() && !session.is_testing() {
+                        session.test(source, wake);
+                    }
+                    self.step = next;
+                }
                 Some(_) => {}
                 None if progress.is_some() => _ = button(ui, Icon::Square, "Stop").clicked().then(|| self.stop()),
                 None if primary(ui, Icon::Download, "Import").clicked() || is_keyed => {

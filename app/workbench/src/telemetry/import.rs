@@ -9,7 +9,7 @@ use futures_util::future::try_join_all;
 use shakedown_definitions::About;
 use shakedown_definitions::source::{Source, SourceKind, Telemetry};
 use shakedown_servers::{Connection, Range, Reading};
-use shakedown_signals::{Interval, Recording, duration, text};
+use shakedown_signals::{Interval, Recording, Time, duration, text};
 use shakedown_store::{Project, RecordingId};
 
 use super::range::step_for;
@@ -94,6 +94,7 @@ impl Import {
         wait(cancel, async {
             report(0.0, "Connecting");
             let (ready, step) = self.prepare().await?;
+            let is_live = ready.iter().any(|(source, _)| source.kind == SourceKind::Scrape);
             let shares = Mutex::new(vec![0.0; ready.len()]);
             let read = async |(position, (source, connection)): (usize, &(Source, Connection))| {
                 let progress = |share: f64, words: &str| {
@@ -101,6 +102,10 @@ impl Import {
                     shares[position] = share;
                     report(shares.iter().sum::<f64>() / shares.len() as f64, &format!("{}: {words}", source.name));
                 };
+                // A metrics page is read as time passes, and until it has passed the others have nothing to give.
+                if is_live && source.kind != SourceKind::Scrape {
+                    tokio::time::sleep(self.interval.end.since(Time::now())).await;
+                }
                 let range =
                     Range { interval: self.interval, step, services: &self.telemetry.services, progress: &progress };
                 connection.read(range).await.inspect(|_| progress(1.0, "done"))

@@ -66,7 +66,11 @@ pub(super) async fn glance(
     let (now, minute) = (Time::now(), Duration::from_secs(60).min(interval.duration()));
     let interval = match source.kind {
         SourceKind::Scrape => Interval { start: now, end: now + WATCHED },
-        SourceKind::Loki | SourceKind::PodLogs | SourceKind::Jaeger | SourceKind::Tempo => {
+        // A reading that ends at the present would wait half a minute for late traces.
+        SourceKind::Tempo => {
+            Interval { start: interval.end.min(now - minute) - minute, end: interval.end.min(now - minute) }
+        }
+        SourceKind::Loki | SourceKind::PodLogs | SourceKind::Jaeger => {
             Interval { start: interval.end.min(now) - minute, end: interval.end.min(now) }
         }
         _ => interval,

@@ -105,7 +105,8 @@ fn serve_and_verify_read_influxdb_and_a_request_cannot_change_it() {
     let select = format!(r#"SELECT "rt" FROM "{database}"."autogen"."batch_{start}""#);
     let server = Server::start(&sandbox, &["--influxdb", &url]);
     assert_eq!(server.post("application/json", &spec(1e3, &format!("{select}; DROP DATABASE {database}"))).0, 400);
-    let ask = |limit| server.post("application/json", &spec(limit, &select)).1;
+    let ranged = json!({"measurement_query": select, "start_time": start, "end_time": start + 59});
+    let ask = |limit| server.post("application/json", &hypothesis("influx", limit, ranged.clone())).1;
     assert_eq!([500.0, 1e3].map(|limit| ask(limit)["result"].take()), ["False", "True"], "{}", ask(1e3));
     sandbox.write("h.json", spec(500.0, &select));
     let report = sandbox.json(&["verify", "--spec", "h.json", "--influxdb", &url], 1);

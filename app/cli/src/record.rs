@@ -61,13 +61,15 @@ impl Arguments {
         }
         let mut imported = import.run(&cancel, progress_bar())?;
         imported.about.notes.extend(left_out);
-        marks.apply(&mut imported.recording).map_err(Error::Refused)?;
+        // A slip in a mark must not cost what was read.
+        let marked = marks.apply(&mut imported.recording);
         let name = self.name.clone().unwrap_or_else(|| import.title());
         if let Some(project) = self.project.open()? {
             imported.keep_in(&project, &name)?;
             self.save_sources.then(|| save_sources(&project, import.telemetry)).transpose()?;
         }
         self.csv.as_deref().map(|path| imported.write_csv(path)).transpose()?;
+        marked.map_err(|cause| Error::Refused(format!("{cause}. The recording is kept without that")))?;
         self.print(&imported, &name, interval, output)?;
         Ok(if imported.empty.is_empty() { Tone::Good } else { Tone::Unsure })
     }

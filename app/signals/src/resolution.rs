@@ -21,7 +21,7 @@ impl Resolution {
     }
 }
 
-/// "scraped every 15s, averaged over 1m", or nothing where neither is known.
+/// "scraped every 15s, averaged over 60s", or nothing where neither is known.
 impl fmt::Display for Resolution {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let parts = [("scraped every", self.interval), ("averaged over", self.window)];

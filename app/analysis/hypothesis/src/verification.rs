@@ -78,9 +78,10 @@ pub fn verify(claim: &Claim, recording: &Recording, options: &Options) -> Result
         verification.conclude(opens.as_ref().map(|(opens, never)| (opens.truths.at(0), never.as_str())), options);
     }
     if verification.verdict != Verdict::Violated && !options.is_unfinished && lacks_its_fault(claim, recording) {
-        (verification.verdict, verification.is_untested) = (Verdict::Inconclusive, false);
-        verification.reason =
-            "It speaks of a fault, and none is marked in this data, so its scope never opened.".to_owned();
+        if verification.verdict == Verdict::Holds || verification.is_untested {
+            (verification.verdict, verification.is_untested) = (Verdict::Inconclusive, false);
+            verification.reason = "It speaks of a fault, and none is marked in this data.".to_owned();
+        }
     }
     Ok(verification)
 }

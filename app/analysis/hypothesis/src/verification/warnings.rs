@@ -80,7 +80,7 @@ mod tests {
     #[test]
     fn a_deadline_below_the_resolution_is_pointed_out() {
         let warning =
-            "The time bound of 30s is shorter than what errors can show: it is scraped every 15s, averaged over 1m.";
+            "The time bound of 30s is shorter than what errors can show: it is scraped every 15s, averaged over 60s.";
         assert_eq!(judged("eventually[0s,30s] errors < 50%"), Ok((Verdict::Holds, vec![warning.to_owned()])));
         assert_eq!(judged("eventually[0s,1m] errors < 50%"), Ok((Verdict::Holds, vec![])));
     }

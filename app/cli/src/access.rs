@@ -74,7 +74,7 @@ impl AccessArguments {
             return Err(Error::Refused("the options for ways in need a source, such as --prometheus URL".to_owned()));
         }
         let (login, headers) = (self.login(), self.headers()?);
-        let mut servers = sources.iter().filter(|source| is_server(source)).map(origin);
+        let mut servers = sources.iter().filter(|source| is_server(source)).map(Source::origin);
         let first = servers.next();
         if (login.is_some() || !self.header_variable.is_empty()) && servers.any(|other| Some(other) != first) {
             let cause = "one server's secret would go to another too: give each its own login in --sources FILE";
@@ -139,10 +139,4 @@ fn set<T>(place: &mut T, given: Option<T>) {
 
 fn is_server(source: &Source) -> bool {
     !source.kind.is_file() && !source.kind.is_cluster()
-}
-
-/// The scheme, host and port of a source's URL.
-fn origin(source: &Source) -> &str {
-    let host = source.address.find("//").map_or(0, |at| at + 2);
-    source.address[host..].find(['/', '?']).map_or(&source.address, |length| &source.address[..host + length])
 }

@@ -1,6 +1,6 @@
 //! Options that several commands share.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::Args;
@@ -79,7 +79,21 @@ pub struct ProjectArgument {
     pub project: Option<PathBuf>,
 }
 
+/// Refuses a file that could not be created.
+pub fn check_folder(path: &Path) -> Result<(), Error> {
+    let exists = Path::new(".").join(path).parent().is_some_and(Path::is_dir);
+    if exists { Ok(()) } else { Err(Error::in_file(path, "its folder does not exist")) }
+}
+
 impl ProjectArgument {
+    /// Refuses a project that could not be opened later, without creating one.
+    pub fn foresee(&self) -> Result<(), Error> {
+        match self.project.as_deref() {
+            Some(path) if path.exists() => Ok(Project::open(path).map(drop)?),
+            other => other.map_or(Ok(()), check_folder),
+        }
+    }
+
     pub fn open(&self) -> Result<Option<Project>, Error> {
         Ok(self.project.as_deref().map(Project::open_or_create).transpose()?)
     }

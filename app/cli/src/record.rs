@@ -11,7 +11,7 @@ use shakedown_workbench::store::Project;
 use shakedown_workbench::telemetry::{Import, Imported};
 use shakedown_workbench::{Annotations, Error, Tone};
 
-use crate::arguments::{MarkArguments, ProjectArgument, step};
+use crate::arguments::{MarkArguments, ProjectArgument, check_folder, step};
 use crate::output::{Output, table};
 use crate::signal;
 use crate::sources::{SourceArguments, progress_bar};
@@ -79,12 +79,8 @@ impl Arguments {
         if let Some(taken) = self.csv.as_deref().filter(|path| path.symlink_metadata().is_ok()) {
             return Err(Error::in_file(taken, "it is already there: remove it, or choose another name"));
         }
-        for path in [&self.csv, &self.project.project].into_iter().flatten() {
-            if !Path::new(".").join(path).parent().is_some_and(Path::is_dir) {
-                return Err(Error::in_file(path, "its folder does not exist"));
-            }
-        }
-        self.project.project.as_deref().filter(|path| path.exists()).map(Project::open).transpose()?;
+        self.csv.as_deref().map(check_folder).transpose()?;
+        self.project.foresee()?;
         let has_more = import.telemetry.sources.iter().any(|source| !source.kind.has_kpis());
         let is_marked = marks.fault.or(marks.normal).is_some();
         if self.csv.is_some() && self.project.project.is_none() && (has_more || is_marked) {
@@ -145,14 +141,8 @@ impl Arguments {
     }
 }
 
-fn save_sources(project: &Project, Telemetry { services, mut sources }: Telemetry) -> Result<(), Error> {
+fn save_sources(project: &Project, mut telemetry: Telemetry) -> Result<(), Error> {
     let here = std::env::current_dir().map_err(|error| Error::in_file(Path::new("."), error))?;
-    sources.iter_mut().for_each(|source| source.anchor(&here));
-    Ok(project.change_telemetry(|saved| {
-        saved.sources.retain(|old| !sources.iter().any(|new| new.name.eq_ignore_ascii_case(&old.name)));
-        saved.sources.extend(sources);
-        for (service, names) in &services.0 {
-            names.iter().for_each(|name| saved.services.set(name, service));
-        }
-    })?)
+    telemetry.sources.iter_mut().for_each(|source| source.anchor(&here));
+    Ok(project.change_telemetry(|saved| saved.apply_edit(&Telemetry::default(), &telemetry))?)
 }

@@ -117,6 +117,7 @@ impl Arguments {
     }
 
     fn on_sources(&self, options: &Options) -> Result<VerifyReport, Error> {
+        self.project.foresee()?;
         let DataOptions { table, mut annotations } = self.reading.options();
         let (telemetry, left_out) = self.sources.telemetry(self.project.project.as_deref(), &mut annotations.units)?;
         let data = SourceData { telemetry, interval: self.sources.interval()?, step: table.step, annotations };

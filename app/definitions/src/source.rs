@@ -76,6 +76,15 @@ impl Source {
         Self { name, kind, address, database, organisation, selector, service, timeout, cluster, access, kpis }
     }
 
+    /// The scheme, host and port of its URL, as they are written.
+    pub fn origin(&self) -> &str {
+        let host = self.address.find("//").map_or(0, |at| at + 2);
+        self.address[host..]
+            .find(['/', '?'])
+            .map_or(self.address.as_str(), |length| &self.address[..host + length])
+            .trim()
+    }
+
     fn default_timeout() -> Duration {
         Duration::from_secs(60)
     }

@@ -1,12 +1,14 @@
 //! The controls that screens share.
 
 mod field;
+mod history;
 mod search;
 mod table;
 mod verdict;
 
 use egui::{Align, Button, ComboBox, Frame, Label, Layout, Response, RichText, Role, Sense, Ui, UiBuilder, WidgetInfo};
 pub use field::{duration_field, number_field, secret_field, text_field, whole_field};
+pub use history::history_ui;
 use lucide_icons::Icon;
 pub use search::{matches, search_ui};
 use shakedown_workbench::signals::text;

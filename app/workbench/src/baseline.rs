@@ -9,7 +9,7 @@ use shakedown_signals::{Recording, Series};
 use shakedown_store::Project;
 
 use crate::study::check_rules;
-use crate::{Annotations, DataOptions, Error, FileKind, Study, Wanted, load_table};
+use crate::{Annotations, DataOptions, Error, FileKind, Item, Notebook, Study, Wanted, contents, load_table};
 
 /// One number of a claim, and its tightest value or why it has none.
 type Fitted = (Knob, Result<Tightest, HypothesisError>);
@@ -37,6 +37,14 @@ impl Baseline {
         Ok(Self { runs, rules: study.rules.clone() })
     }
 
+    /// That of the newest study, or in a project without one the newest recording.
+    fn of_project(project: &Project) -> Result<Self, Error> {
+        match contents(project)?.first().map(|entry| entry.item) {
+            Some(Item::Recording(id)) => Notebook::of_recording(project, id)?.baseline(),
+            _ => Self::of_study(&Study::newest_in(project, None)?),
+        }
+    }
+
     /// Each table, the baseline of each list of runs, and that of the newest study in each project.
     pub fn of_files(paths: &[PathBuf], options: &DataOptions) -> Result<Self, Error> {
         let mut all = Self::default();
@@ -49,7 +57,7 @@ impl Baseline {
                     ));
                 }
                 FileKind::RunList => Self::of_study(&Study::of_run_list(path, &options.table, KpiRules::default())?)?,
-                FileKind::Project => Self::of_study(&Study::newest_in(&Project::open(path)?, None)?)?,
+                FileKind::Project => Self::of_project(&Project::open(path)?)?,
                 _ => Self { runs: vec![load_table(path, options)?.recording], rules: KpiRules::default() },
             };
             if own.runs.is_empty() {

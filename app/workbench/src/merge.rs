@@ -18,6 +18,12 @@ pub fn merged(base: &[Hypothesis], ours: &[Hypothesis], theirs: &[Hypothesis]) -
     all
 }
 
+/// The same, but what we left as it was and they removed or changed does not come back.
+pub fn merged_as_equals(base: &[Hypothesis], ours: &[Hypothesis], theirs: &[Hypothesis]) -> Vec<Hypothesis> {
+    let standing: Vec<_> = ours.iter().filter(|it| !base.contains(it) || theirs.contains(it)).cloned().collect();
+    merged(base, &standing, theirs)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -30,5 +36,6 @@ mod tests {
         let theirs = list(&[("a", "4"), ("b", "2"), ("c", "5")]);
         assert_eq!(merged(&base, &ours, &theirs), list(&[("a", "3"), ("a 2", "4"), ("c", "5")]));
         assert_eq!(merged(&base, &ours, &base), ours);
+        assert_eq!(merged_as_equals(&base, &base, &ours), ours);
     }
 }

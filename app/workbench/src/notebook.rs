@@ -9,7 +9,7 @@ use shakedown_signals::Recording;
 use shakedown_sources::{is_span_file, read_spans};
 use shakedown_store::{Parts, Project, RecordingId};
 
-use crate::merge::{free_name, merged};
+use crate::merge::{free_name, merged_as_equals};
 use crate::{Annotations, Baseline, DataOptions, Error, Item, Study, file_name, load_table};
 
 /// Some hypotheses and their subject. A copy is cheap, and saves to the same place.
@@ -164,12 +164,12 @@ impl Notebook {
                 id = Some(Project::open(project)?.add_recording(name, recording, about, &written)?);
             }
             (Subject::Sheet(Sheet { recording, about, project, .. }), Some(id)) => {
-                let merge = |theirs: &mut Vec<_>| *theirs = merged(&base, &written, theirs);
+                let merge = |theirs: &mut Vec<_>| *theirs = merged_as_equals(&base, &written, theirs);
                 Project::open(project)?.update_recording(id, recording, about, merge)?;
             }
             (Subject::Study(study), _) => {
                 written = judgeable(study, &written, &base)?;
-                let study = study.revised(|_, theirs| *theirs = merged(&base, &written, theirs))?;
+                let study = study.revised(|_, theirs| *theirs = merged_as_equals(&base, &written, theirs))?;
                 self.saved().hypotheses.clone_from(&written);
                 study.save(&study.judge(false)?)?;
             }

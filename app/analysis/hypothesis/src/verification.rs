@@ -77,11 +77,10 @@ pub fn verify(claim: &Claim, recording: &Recording, options: &Options) -> Result
     if verification.grid.len() > 0 {
         verification.conclude(opens.as_ref().map(|(opens, never)| (opens.truths.at(0), never.as_str())), options);
     }
-    if verification.verdict != Verdict::Violated && !options.is_unfinished && lacks_its_fault(claim, recording) {
-        if verification.verdict == Verdict::Holds || verification.is_untested {
-            (verification.verdict, verification.is_untested) = (Verdict::Inconclusive, false);
-            verification.reason = "It speaks of a fault, and none is marked in this data.".to_owned();
-        }
+    let passes = verification.verdict == Verdict::Holds || verification.is_untested;
+    if passes && !options.is_unfinished && lacks_its_fault(claim, recording) {
+        (verification.verdict, verification.is_untested) = (Verdict::Inconclusive, false);
+        verification.reason = "It speaks of a fault, and none is marked in this data.".to_owned();
     }
     Ok(verification)
 }

@@ -32,14 +32,18 @@ pub struct Access {
 }
 
 impl Access {
-    /// The commands that connecting runs.
-    pub fn commands(&self) -> impl Iterator<Item = &str> {
+    pub(super) fn secrets(&self) -> impl Iterator<Item = &Secret> {
         let of_login = match &self.login {
             Login::None => None,
             Login::Token { token: secret } | Login::Basic { password: secret, .. } => Some(secret),
         };
-        let secrets = self.headers.iter().filter_map(|header| header.secret.as_ref()).chain(of_login);
-        secrets.filter_map(|secret| if let Secret::Command(command) = secret { Some(command.as_str()) } else { None })
+        self.headers.iter().filter_map(|header| header.secret.as_ref()).chain(of_login)
+    }
+
+    /// The commands that connecting runs.
+    pub fn commands(&self) -> impl Iterator<Item = &str> {
+        self.secrets()
+            .filter_map(|secret| if let Secret::Command(command) = secret { Some(command.as_str()) } else { None })
     }
 }
 
@@ -93,6 +97,14 @@ pub enum Secret {
     Command(String),
     /// What the user types into the window. It is never saved, so it is empty when it is read back.
     Typed(Hidden),
+}
+
+impl Secret {
+    /// Whether `text` looks like a variable's name and not like its value: short words in one letter case.
+    pub(super) fn can_name_a_variable(text: &str) -> bool {
+        let is_word = |word: &str| word.len() <= 18 && word.chars().all(|letter| letter.is_ascii_alphanumeric());
+        text.split('_').all(is_word) && (text == text.to_uppercase() || text == text.to_lowercase())
+    }
 }
 
 /// A text that is neither printed nor saved.

@@ -5,15 +5,18 @@ use std::time::Duration;
 
 use shakedown_signals::names;
 
-use super::{Source, SourceKind, Telemetry};
+use super::{Secret, Source, SourceKind, Telemetry};
 use crate::DefinitionError;
 
-/// Words that mark a header or a URL's parameter as one that carries a secret.
-const SECRET_WORDS: &str = "authorization auth cookie token key apikey secret password passwd pass p jwt assertion \
-                            signature sig credential credentials session";
+/// Words that mark a header or a URL's parameter as one that carries a secret: alone, and also within another word.
+const SECRET_WORDS: [&str; 4] = ["key", "p", "sig", "jwt"];
+const SECRET_STEMS: [&str; 11] =
+    ["apikey", "assertion", "auth", "cookie", "credential", "pass", "pwd", "secret", "session", "signature", "token"];
 
 fn is_secret(name: &str) -> bool {
-    names::words(name).iter().any(|word| SECRET_WORDS.split_whitespace().any(|secret| secret == word))
+    let is_telling =
+        |word: &String| SECRET_WORDS.contains(&word.as_str()) || SECRET_STEMS.iter().any(|stem| word.contains(stem));
+    names::words(name).iter().any(is_telling)
 }
 
 impl Telemetry {
@@ -42,9 +45,11 @@ impl Source {
         require(self.kind.is_cluster() || !self.address.trim().is_empty(), "it needs an address")?;
         if !self.kind.is_file() {
             let (place, parameters) = self.address.split_once('?').unwrap_or((&self.address, ""));
-            let host = place.split_once("//").map_or(place, |(_, rest)| rest).split('/').next().unwrap_or_default();
             let has_secret = parameters.split('&').filter_map(|pair| pair.split('=').next()).any(is_secret);
-            require(!host.contains('@') && !has_secret, "its URL holds a login: give that as a token or a password")?;
+            require(!place.contains('@') && !has_secret, "its URL holds a login: give that as a token or a password")?;
+            // What follows the colon may be a password that is still being typed.
+            let port = self.origin().rsplit(['/', ']']).next().and_then(|host| Some(host.split_once(':')?.1));
+            require(port.is_none_or(|port| port.parse::<u16>().is_ok()), "its URL has a port that is no number")?;
         }
         let is_influx = matches!(self.kind, SourceKind::Influxdb1 | SourceKind::Influxdb2);
         require(is_influx || self.database.is_empty(), "only InfluxDB has a database")?;
@@ -62,6 +67,13 @@ impl Source {
             );
             require(header.value.is_empty() || !(is_secret(&header.name) || header.secret.is_some()), &problem)?;
         }
+        for secret in self.access.secrets() {
+            let is_fine = if let Secret::Variable(name) = secret { Secret::can_name_a_variable(name) } else { true };
+            require(
+                is_fine,
+                "give the name of the variable that holds the secret, such as PROMETHEUS_TOKEN, not its value",
+            )?;
+        }
         require(self.kpis.len() <= 1_000, "it has more than 1,000 queries")?;
         let mut names = BTreeSet::new();
         for kpi in &self.kpis {
@@ -76,7 +88,7 @@ impl Source {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::source::{Header, Hidden, Login, Secret};
+    use crate::source::{Header, Hidden, Login};
 
     #[test]
     fn a_secret_in_a_url_or_header_is_refused_and_not_repeated() {
@@ -85,13 +97,35 @@ mod tests {
             source.access.headers.push(Header { name: name.to_owned(), value: "hunter2".to_owned(), secret: None });
             source
         };
-        let urls = ["https://me:hunter2@host/", "me:hunter2@host", "http://host/?u=me&p=hunter2"];
-        for source in
-            urls.map(|url| Source::new(SourceKind::Loki, url)).into_iter().chain(["Cookie", "X-API-Key"].map(header))
+        let urls = [
+            "https://me:hunter2@host/",
+            "me:hunter2@host",
+            "http://host/?u=me&p=hunter2",
+            "https://me:hunter2",
+            "https://me:1/hunter2@host",
+            "http://host?accesstoken=hunter2",
+        ];
+        for source in urls
+            .map(|url| Source::new(SourceKind::Loki, url))
+            .into_iter()
+            .chain(["Cookie", "X-API-Key", "X-APIToken"].map(header))
         {
             assert!(!source.check().unwrap_err().contains("hunter2"));
         }
         assert_eq!(header("X-Scope-OrgID").check(), Ok(()));
+    }
+
+    #[test]
+    fn a_token_in_place_of_its_variable_s_name_is_refused() {
+        let is_accepted = |name: &str| {
+            let mut source = Source::new(SourceKind::Loki, "http://[::1]:3100");
+            source.access.login = Login::Token { token: Secret::Variable(name.to_owned()) };
+            source.check().is_ok()
+        };
+        assert!(["TOKEN", "grafana_token_2", "K8S_PROMETHEUS_BEARER_TOKEN"].into_iter().all(is_accepted));
+        assert!(
+            !["AKIA1234567890ABCDEF", "glsa_x8Kq2mPz71LwT0aB_5e1f", "eyJhbGci.eyJzdWIi"].into_iter().any(is_accepted)
+        );
     }
 
     #[test]

@@ -37,14 +37,19 @@ impl Telemetry {
         valid
     }
 
-    /// Makes the changes that led from `base` to `edited`, and leaves alone the sources that others have added.
+    /// Makes the changes that led from `base` to `edited`, and leaves alone whatever else others have changed.
     pub fn apply_edit(&mut self, base: &Self, edited: &Self) {
-        let is_ours =
-            |name: &str| base.sources.iter().chain(&edited.sources).any(|it| it.name.eq_ignore_ascii_case(name));
-        self.sources.retain(|source| !is_ours(&source.name));
-        self.sources.splice(..0, edited.sources.iter().cloned());
-        if edited.services != base.services {
-            self.services.clone_from(&edited.services);
+        let is_in = |all: &Self, name: &str| all.sources.iter().any(|source| source.name == name);
+        self.sources.retain(|source| !is_in(base, &source.name) || is_in(edited, &source.name));
+        for source in edited.sources.iter().filter(|source| !base.sources.contains(source)) {
+            match self.sources.iter_mut().find(|known| known.name.eq_ignore_ascii_case(&source.name)) {
+                Some(known) => known.clone_from(source),
+                None => self.sources.push(source.clone()),
+            }
+        }
+        let names = base.services.0.values().chain(edited.services.0.values()).flatten();
+        for name in names.filter(|name| base.services.given(name) != edited.services.given(name)) {
+            self.services.set(name, edited.services.given(name).unwrap_or_default());
         }
     }
 }
@@ -107,11 +112,11 @@ mod tests {
     }
 
     #[test]
-    fn a_source_with_a_secret_in_its_url_keeps_its_earlier_state_and_others_additions_stay() {
+    fn a_source_with_a_secret_in_its_url_keeps_its_earlier_state_and_others_changes_stay() {
         let base = telemetry(&[("a", "http://a"), ("b", "http://b")]);
         let edited = telemetry(&[("a", "http://me:secret@a"), ("c", "http://c"), ("d", "")]).valid_part(&base);
-        let mut stored = telemetry(&[("a", "http://a"), ("b", "http://b"), ("theirs", "http://t")]);
+        let mut stored = telemetry(&[("a", "http://moved"), ("b", "http://b"), ("theirs", "http://t")]);
         stored.apply_edit(&base, &edited);
-        assert_eq!(stored, telemetry(&[("a", "http://a"), ("c", "http://c"), ("theirs", "http://t")]));
+        assert_eq!(stored, telemetry(&[("a", "http://moved"), ("theirs", "http://t"), ("c", "http://c")]));
     }
 }

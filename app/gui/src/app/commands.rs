@@ -51,7 +51,7 @@ const ALL: [(Command, &str, &str, Option<KeyboardShortcut>); 16] = [
 ];
 
 const GESTURES: [(&str, &str); 7] = [
-    ("Undo and redo an edit of a hypothesis", "Ctrl+Z, Ctrl+Shift+Z"),
+    ("Undo and redo an edit of hypotheses or sources", "Ctrl+Z, Ctrl+Shift+Z"),
     ("Larger and smaller text", "Ctrl+plus, Ctrl+minus"),
     ("Zoom a plot", "Ctrl and the wheel"),
     ("Pan a plot", "Drag it"),

@@ -1,13 +1,16 @@
 //! What the messages of the source wizard lead to.
 
+use std::path::Path;
+
 use egui::Ui;
-use shakedown_workbench::Notebook;
-use shakedown_workbench::store::Project;
+use shakedown_workbench::store::{Project, RecordingId};
+use shakedown_workbench::telemetry::Imported;
+use shakedown_workbench::{Error, Notebook};
 
 use super::Shakedown;
 use super::pages::{Opened, Page};
 use super::picker::Purpose;
-use crate::telemetry::{Message, TelemetryScreen};
+use crate::telemetry::{Message, TelemetryScreen, Unsaved};
 
 impl Shakedown {
     pub(super) fn open_telemetry(&mut self) {
@@ -36,18 +39,28 @@ impl Shakedown {
 
     pub(super) fn follow_import(&mut self) {
         let is_watched = matches!(self.page, Page::Telemetry) && self.opening.is_none();
-        match self.telemetry.as_mut().and_then(TelemetryScreen::update) {
-            Some(Ok((name, imported))) if is_watched => self.prepare("Saving the recording", move |project| {
-                let project = Project::open(&project)?;
-                Notebook::of_recording(&project, imported.keep_in(&project, &name)?).map(Opened::Hypotheses)
+        let Some((result, unsaved)) =
+            self.telemetry.as_mut().and_then(|screen| Some((screen.update()?, screen.unsaved())))
+        else {
+            return;
+        };
+        match result {
+            Ok(import) if is_watched => self.prepare("Saving the recording", move |project| {
+                let id = keep(&project, import, &unsaved)?;
+                Notebook::of_recording(&Project::open(&project)?, id).map(Opened::Hypotheses)
             }),
-            Some(Ok((name, imported))) => {
+            Ok(import) => {
                 let (project, news) =
-                    (self.project.clone(), format!("\"{name}\" is imported, and in the list on the left."));
-                self.chore(Some(news), move || imported.keep_in(&Project::open(&project)?, &name).map(drop));
+                    (self.project.clone(), format!("\"{}\" is imported, and in the list on the left.", import.0));
+                self.chore(Some(news), move || keep(&project, import, &unsaved).map(drop));
             }
-            Some(Err(failure)) if !is_watched => self.status.fail(failure),
-            Some(Err(_)) | None => {}
+            Err(failure) if !is_watched => self.status.fail(failure),
+            Err(_) => {}
         }
     }
+}
+
+fn keep(project: &Path, (name, imported): (String, Imported), unsaved: &Unsaved) -> Result<RecordingId, Error> {
+    let kept = Project::open(project).map_err(Error::from).and_then(|project| imported.keep_in(&project, &name));
+    kept.inspect_err(|_| *unsaved.slot() = Some((name, imported)))
 }

@@ -17,7 +17,7 @@ use std::time::Duration;
 use about::AboutData;
 use editor::{Editor, Sample};
 use egui::util::undoer::Undoer;
-use egui::{Button, CentralPanel, Frame, Key, Margin, Modifiers, Panel, ScrollArea, Ui};
+use egui::{Button, CentralPanel, Frame, Margin, Panel, ScrollArea, Ui};
 use lucide_icons::Icon;
 use proposals::Proposals;
 use shakedown_workbench::definitions::Hypothesis;
@@ -25,7 +25,7 @@ use shakedown_workbench::hypothesis::Options;
 use shakedown_workbench::{Item, Latest, Notebook, RunChoice, SeenRun, Subject, Wake, sampling};
 
 use crate::records::Records;
-use crate::widgets::{bar, button, caption, choice, error, icon_button, run_choice, section, text_field};
+use crate::widgets::{bar, button, caption, choice, error, history_ui, icon_button, run_choice, section, text_field};
 
 /// How long after the last edit the hypotheses are saved.
 const SETTLING: Duration = Duration::from_millis(800);
@@ -118,7 +118,6 @@ impl HypothesisScreen {
 
     pub fn ui(&mut self, ui: &mut Ui, wake: &Wake) -> Option<Message> {
         let (before, now) = (self.notebook.hypotheses.clone(), ui.input(|input| input.time));
-        self.history.feed_state(now, &before);
         let message = self.head_ui(ui, wake);
         if let Subject::Study(study) = &self.notebook.subject {
             let (study, fault) = (study.clone(), self.run.fault);
@@ -194,21 +193,10 @@ impl HypothesisScreen {
     }
 
     fn history_ui(&mut self, ui: &mut Ui) {
-        let present = self.notebook.hypotheses.clone();
-        // Shortcuts ignore an extra Shift, so redo must have the first look. A text field undoes its own typing.
-        for (is_redo, symbol, name, modifiers) in [
-            (true, Icon::Redo2, "Redo", Modifiers::COMMAND | Modifiers::SHIFT),
-            (false, Icon::Undo2, "Undo", Modifiers::COMMAND),
-        ] {
-            let can = if is_redo { self.history.has_redo(&present) } else { self.history.has_undo(&present) };
-            let is_clicked = ui.add_enabled_ui(can, |ui| icon_button(ui, symbol, name)).inner.clicked();
-            if is_clicked || (!ui.text_edit_focused() && ui.input_mut(|input| input.consume_key(modifiers, Key::Z))) {
-                let other = if is_redo { self.history.redo(&present) } else { self.history.undo(&present) };
-                let Some(other) = other.cloned() else { continue };
-                let changed = other.iter().zip(&present).take_while(|(a, b)| a == b).count();
-                self.notebook.hypotheses = other;
-                self.select(changed.min(self.notebook.hypotheses.len().saturating_sub(1)));
-            }
+        if let Some(other) = history_ui(ui, &mut self.history, &self.notebook.hypotheses) {
+            let changed = other.iter().zip(&self.notebook.hypotheses).take_while(|(a, b)| a == b).count();
+            self.notebook.hypotheses = other;
+            self.select(changed.min(self.notebook.hypotheses.len().saturating_sub(1)));
         }
     }
 

@@ -1,6 +1,7 @@
 //! The last step: which sources, at what step, how large that is, what the services are called, and the import itself.
 
 use std::collections::BTreeSet;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use egui::{Grid, ScrollArea, Ui};
 use lucide_icons::Icon;
@@ -12,8 +13,20 @@ use shakedown_workbench::{Error, Job, Wake};
 use super::connection::field;
 use crate::widgets::{button, caption, error, prose, section, text_field, warning};
 
+/// An import with its name, while it waits for another try at saving. What a metrics page showed cannot be read again.
+#[derive(Clone, Default)]
+pub struct Unsaved(Arc<Mutex<Option<(String, Imported)>>>);
+
+impl Unsaved {
+    pub fn slot(&self) -> MutexGuard<'_, Option<(String, Imported)>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
 #[derive(Default)]
 pub struct ImportStep {
+    pub unsaved: Unsaved,
+    is_retried: bool,
     name: String,
     step: String,
     /// The names of the sources that are not to be read.
@@ -57,6 +70,9 @@ impl ImportStep {
     }
 
     pub fn update(&mut self) -> Option<Result<(String, Imported), String>> {
+        if std::mem::take(&mut self.is_retried) {
+            return self.unsaved.slot().take().map(Ok);
+        }
         if let Some(progress) = self.job.iter().flat_map(Job::progress).last() {
             self.progress = progress;
         }
@@ -66,6 +82,8 @@ impl ImportStep {
 
     pub fn form_ui(&mut self, ui: &mut Ui, telemetry: &Telemetry) {
         self.failure.as_ref().inspect(|failure| error(ui, failure));
+        self.is_retried |=
+            self.unsaved.slot().is_some() && button(ui, Icon::Save, "Save the last import again").clicked();
         ui.label(section("Read from"));
         for source in &telemetry.sources {
             let mut is_read = !self.left_out.contains(&source.name);

@@ -10,8 +10,10 @@ mod session;
 
 use std::path::Path;
 
+use egui::util::undoer::Undoer;
 use egui::{Button, CentralPanel, Frame, Key, Margin, Modifiers, Panel, ScrollArea, Ui};
 use import::ImportStep;
+pub use import::Unsaved;
 use lucide_icons::Icon;
 use range::RangeFields;
 use session::Session;
@@ -19,7 +21,7 @@ use shakedown_workbench::Wake;
 use shakedown_workbench::definitions::source::{Source, SourceKind, Telemetry};
 use shakedown_workbench::telemetry::Imported;
 
-use crate::widgets::{bar, button, caption, icon_button, primary, section};
+use crate::widgets::{bar, button, caption, history_ui, icon_button, primary, section};
 
 /// How long after the last edit the sources are saved, in seconds.
 const SETTLING: f64 = 1.0;
@@ -56,6 +58,7 @@ pub struct TelemetryScreen {
     /// What the project was last given.
     saved: Telemetry,
     edited: Option<f64>,
+    history: Undoer<Telemetry>,
 }
 
 impl TelemetryScreen {
@@ -63,8 +66,22 @@ impl TelemetryScreen {
     pub fn new(stored: Telemetry) -> Self {
         let (sessions, (range, import)) =
             (stored.sources.iter().map(|_| Session::default()).collect(), Default::default());
+        let mut history = Undoer::default();
+        if !stored.sources.is_empty() {
+            history.add_undo(&stored);
+        }
         let step = if stored.sources.is_empty() { Step::Connect } else { Step::Import };
-        Self { telemetry: stored.clone(), sessions, selected: 0, step, range, import, saved: stored, edited: None }
+        Self {
+            telemetry: stored.clone(),
+            sessions,
+            selected: 0,
+            step,
+            range,
+            import,
+            saved: stored,
+            edited: None,
+            history,
+        }
     }
 
     /// Adds sources and services' names. A source takes the place of one that has its name.
@@ -100,6 +117,11 @@ impl TelemetryScreen {
         self.edited = None;
         let valid = self.telemetry.valid_part(&self.saved);
         (valid != self.saved).then(|| (std::mem::replace(&mut self.saved, valid.clone()), valid))
+    }
+
+    /// Where to put back an import that could not be saved.
+    pub fn unsaved(&self) -> Unsaved {
+        self.import.unsaved.clone()
     }
 
     pub fn stop(&self) {
@@ -170,6 +192,11 @@ impl TelemetryScreen {
             }
             if button(ui, Icon::Plus, "Add a source").clicked() {
                 self.selected = self.push();
+            }
+            if let Some(other) = history_ui(ui, &mut self.history, &self.telemetry) {
+                self.sessions.resize_with(other.sources.len(), Session::default);
+                (self.selected, self.telemetry) = (self.selected.min(other.sources.len().saturating_sub(1)), other);
+                self.add(Telemetry::default());
             }
         });
         let is_new = is_blank(&self.telemetry.sources[self.selected]);

@@ -19,8 +19,6 @@ use crate::{Cancel, Error};
 
 /// The most samples of one KPI that may be asked for.
 const MOST_POINTS: u32 = 5_000_000;
-/// The most that a step which is not given leads to.
-const USUAL_POINTS: u32 = 20_000;
 /// The step where no source tells its scrape interval.
 const USUAL_STEP: Duration = Duration::from_secs(15);
 
@@ -31,7 +29,7 @@ pub struct Import {
     pub telemetry: Telemetry,
     /// From when to when.
     pub interval: Interval,
-    /// The time between samples; if not given, the scrape interval, or a coarser one for a long range.
+    /// The time between samples; if not given, the scrape interval, so that no scrape is skipped.
     pub step: Option<Duration>,
 }
 
@@ -64,6 +62,9 @@ impl Import {
             let (step, most) = (duration::format(step), text::count(MOST_POINTS as usize, "sample"));
             return Err(Error::Refused(format!("a step of {step} gives a KPI more than {most}: choose a longer one")));
         }
+        if let Some(step) = self.step.filter(|step| *step > self.interval.duration()) {
+            return Err(Error::Refused(format!("a step of {} is longer than the range", duration::format(step))));
+        }
         let connect = async |source: &Source| {
             let (mut source, mut connection) = (source.clone(), Connection::open(source).await?);
             if source.kind.has_kpis() && source.kpis.is_empty() {
@@ -86,7 +87,7 @@ impl Import {
             100,
             Duration::from_secs(1),
         )));
-        Ok((ready, self.step.unwrap_or(step_for(self.interval, USUAL_POINTS, finest))))
+        Ok((ready, self.step.unwrap_or(step_for(self.interval, MOST_POINTS, finest))))
     }
 
     /// Reads all sources at once. If one fails, so does the import. `report` is told the share done, and what goes on.

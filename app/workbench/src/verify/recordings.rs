@@ -114,6 +114,12 @@ impl SourceData {
                 };
                 return import.map(|import| (import, true)).map_err(|cause| Error::Refused(format!("{what}: {cause}")));
             }
+            if let Some(kind) = queries::server_kind(spec) {
+                return Err(Error::Refused(format!(
+                    "{what}: its queries are for {}, and no source is one",
+                    kind.title()
+                )));
+            }
         }
         let interval = self.interval.ok_or_else(|| Error::Refused("give the range, as in --from now-1h".to_owned()))?;
         Ok((Import { telemetry: self.telemetry.clone(), interval, step: self.step }, false))

@@ -9,7 +9,7 @@ use shakedown_workbench::hypothesis::Options;
 use shakedown_workbench::signals::{Interval, Time, Unit, duration};
 use shakedown_workbench::store::Project;
 use shakedown_workbench::telemetry::parse_range;
-use shakedown_workbench::{Annotations, DataOptions, Error, TableOptions, sampling};
+use shakedown_workbench::{Annotations, DataOptions, Error, TableOptions, options_for};
 
 #[derive(Args)]
 #[command(next_help_heading = "Reading tables")]
@@ -68,7 +68,7 @@ impl DataArguments {
     }
 
     pub fn monitor_options(&self, is_strict: bool) -> Options {
-        Options { sampling: sampling(&self.about()), is_strict, is_unfinished: false }
+        Options { is_strict, ..options_for(&self.about()) }
     }
 }
 

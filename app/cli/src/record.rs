@@ -71,7 +71,7 @@ impl Arguments {
         self.csv.as_deref().map(|path| imported.write_csv(path)).transpose()?;
         marked.map_err(|cause| Error::Refused(format!("{cause}. The recording is kept without that")))?;
         self.print(&imported, &name, interval, output)?;
-        Ok(if imported.empty.is_empty() { Tone::Good } else { Tone::Unsure })
+        Ok(if imported.about.empty.is_empty() { Tone::Good } else { Tone::Unsure })
     }
 
     /// Refuses now what would fail after the import. What was read from a metrics page cannot be read again.
@@ -93,7 +93,8 @@ impl Arguments {
     }
 
     fn print(&self, imported: &Imported, name: &str, interval: Interval, output: Output) -> Result<(), Error> {
-        let Imported { recording: Recording { series, logs, spans, events }, about, empty, .. } = imported;
+        let Imported { recording: Recording { series, logs, spans, events }, about, .. } = imported;
+        let empty = &about.empty;
         let samples = |series: &Series| series.values().iter().filter(|value| !value.is_nan()).count();
         let seconds = |time: Option<Duration>| time.map(|time| time.as_secs_f64());
         let kpi = |it: &Series| {

@@ -41,7 +41,7 @@ pub struct Arguments {
 }
 
 #[derive(Args)]
-#[group(required = true, multiple = true)]
+#[group(multiple = true)]
 struct Hypotheses {
     /// A formula, such as 'always (errors > 0 -> eventually[0s,30s] errors == 0)'
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]

@@ -16,6 +16,8 @@ pub struct About {
     pub step: Option<Duration>,
     /// Whether its KPIs are only logged when they change, so that a silence is no gap.
     pub is_logged_on_change: bool,
+    /// The queries and sources that found nothing. While there is one, no hypothesis holds.
+    pub empty: Vec<String>,
     /// What was assumed, empty or left out.
     pub notes: Vec<String>,
 }

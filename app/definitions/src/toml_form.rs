@@ -38,7 +38,7 @@ impl Experiment {
 impl Telemetry {
     /// Reads and validates sources. `settings` replace the defaults in its `[variables]` table.
     pub fn from_toml(text: &str, settings: &[(String, String)]) -> Result<Self, DefinitionError> {
-        let telemetry: Self = read(text, settings).map_err(|problem| with_line(text, problem))?;
+        let telemetry: Self = read(text, settings).map_err(|problem| with_line(text, discreet(problem)))?;
         telemetry.validate()?;
         Ok(telemetry)
     }
@@ -85,6 +85,20 @@ impl KpiRules {
             missing_runs: Some(self.missing_runs).filter(|&count| count > 0),
             kpi: self.settings.clone(),
         })
+    }
+}
+
+/// `problem` without the value that it quotes, which in a file of sources may be a secret in the wrong place.
+fn discreet((message, span): Problem) -> Problem {
+    let quotes_a_value =
+        ["unknown variant", "invalid type", "invalid value"].iter().any(|start| message.starts_with(start));
+    match message.rsplit_once(", expected ").filter(|_| quotes_a_value).map(|(_, expected)| expected) {
+        Some("internally tagged enum Login") => {
+            (r#"write a login as { kind = "token", token.variable = "NAME" }"#.to_owned(), span)
+        }
+        Some("struct Header") => (r#"write a header as { name = "NAME", secret.variable = "NAME" }"#.to_owned(), span),
+        Some(expected) => (format!("a value here is wrong: expected {expected}"), span),
+        None => (message, span),
     }
 }
 

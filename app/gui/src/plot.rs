@@ -78,7 +78,7 @@ impl View {
         rows: impl FnOnce(&mut Ui, &Stack),
     ) -> Response {
         let room = ui.available_rect_before_wrap();
-        let across = Rangef::new(room.left() + MARGIN, (room.right() - 20.0).max(room.left() + 2.0 * MARGIN));
+        let across = Rangef::new(room.left() + MARGIN, (room.right() - 28.0).max(room.left() + 2.0 * MARGIN));
         let area = Rect::from_x_y_ranges(across, room.top()..=room.top() + self.height);
         let response = ui.interact(area, ui.make_persistent_id(name), Sense::CLICK | Sense::DRAG);
         response.widget_info(|| WidgetInfo::labeled(Role::Image, true, name));
@@ -97,7 +97,7 @@ impl View {
             self.span = None;
         }
         let span = self.span.unwrap_or(axis.extent);
-        let (ticks, cursor) = (time_ticks(span, (across.span() / 70.0) as usize), share.map(|share| span.at(share)));
+        let (ticks, cursor) = (time_ticks(span, (across.span() / 80.0) as usize), share.map(|share| span.at(share)));
         let stack = Stack { axis, span, across, ticks, cursor, palette: Palette::of(ui) };
         let drawn = ui.vertical(|ui| {
             ui.spacing_mut().item_spacing.y = 0.0;

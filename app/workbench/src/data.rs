@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use shakedown_definitions::About;
-use shakedown_hypothesis::Sampling;
+use shakedown_hypothesis::{Options, Sampling};
 use shakedown_signals::{Event, EventKind, Interval, Recording, Series, Times, Unit, names};
 use shakedown_sources::{Loaded, Table, TableOptions};
 
@@ -64,9 +64,14 @@ impl Annotations {
     }
 }
 
-/// How long a sample speaks for its KPI, given what is known `about` its recording.
-pub fn sampling(about: &About) -> Sampling {
-    if about.is_logged_on_change { Sampling::OnChange } else { about.step.map_or(Sampling::Measured, Sampling::Every) }
+/// How hypotheses are judged on a recording, given what is known `about` it.
+pub fn options_for(about: &About) -> Options {
+    let sampling = if about.is_logged_on_change {
+        Sampling::OnChange
+    } else {
+        about.step.map_or(Sampling::Measured, Sampling::Every)
+    };
+    Options { sampling, is_incomplete: !about.empty.is_empty(), ..Options::default() }
 }
 
 /// Reads every KPI of a table.

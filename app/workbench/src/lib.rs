@@ -37,7 +37,7 @@ pub mod telemetry;
 mod verify;
 
 pub use baseline::Baseline;
-pub use data::{Annotations, DataOptions, load_table, sampling};
+pub use data::{Annotations, DataOptions, load_table, options_for};
 pub use demo::{Demo, parse_faults};
 pub use error::Error;
 pub use files::{FileKind, file_name, read_experiment, scratch_project, write_text};

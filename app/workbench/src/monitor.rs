@@ -12,7 +12,7 @@ use shakedown_sources::{Loaded, Table, TableOptions};
 use crate::data::read_named;
 use crate::spec::queries;
 use crate::telemetry::Imported;
-use crate::{Cancel, Error, Judgement, file_name, sampling, spec};
+use crate::{Cancel, Error, Judgement, file_name, options_for, spec};
 
 /// The most runs of rows that a reply explains in words.
 const MAX_EXPLAINED: usize = 100;
@@ -70,7 +70,7 @@ impl Monitor {
             ("misim", _) => self.simulation(&address("remote-misim-address", &spec.misim_address)?, &kpis)?,
             (other, _) => {
                 let Imported { recording, about, .. } = self.ask_server(other, &spec)?;
-                options.sampling = sampling(&about);
+                options.sampling = options_for(&about).sampling;
                 Loaded { recording, notes: about.notes }
             }
         };

@@ -9,7 +9,7 @@ pub use axis::{Span, clock_label, time_ticks, value_label, value_ticks};
 pub use pair::kpi_pair;
 use shakedown_definitions::Side;
 use shakedown_hypothesis::Threshold;
-use shakedown_signals::{Event, EventKind, Recording, Resolution, Time, Unit};
+use shakedown_signals::{Event, EventKind, Interval, Recording, Resolution, Time, Unit};
 pub use timeline::Timeline;
 pub use trace::{Column, Ink, Trace};
 
@@ -43,12 +43,25 @@ pub struct TimeAxis {
     pub marks: Vec<(f64, Event)>,
 }
 
+/// The moment on which runs are aligned: the fault; without one, the first sample if the times are dates, or else zero.
+fn start_of(recording: &Recording) -> Time {
+    recording
+        .fault_start()
+        .or(recording.extent().map(|all| all.start).filter(|start| start.is_date()))
+        .unwrap_or(Time::ZERO)
+}
+
 impl TimeAxis {
-    /// Counts from the fault; without one, from the first sample if the times are dates, and otherwise from zero.
+    /// Counts from the fault. Without one, dates within one day read as the time of day in UTC.
     pub fn of(recording: &Recording) -> Self {
+        const DAY: i64 = 86_400_000_000_000;
+        let is_one_day = |all: &Interval| all.start.is_date() && all.start.nanos() / DAY == all.end.nanos() / DAY;
+        let midnight = recording.extent().filter(is_one_day).map(|all| Time::from_nanos(all.start.nanos() / DAY * DAY));
+        Self::since(recording.fault_start().or(midnight).unwrap_or_else(|| start_of(recording)), recording)
+    }
+
+    fn since(origin: Time, recording: &Recording) -> Self {
         let all = recording.extent();
-        let origin =
-            recording.fault_start().or(all.map(|all| all.start).filter(|start| start.is_date())).unwrap_or(Time::ZERO);
         let extent = all.map(|all| Span::of(all, origin)).filter(|span| span.length() > 0.0);
         let lone = all.map_or(0.0, |all| all.start.seconds_since(origin));
         let bands = recording.faults().map(|fault| (fault.name.clone(), Span::of(fault.interval, origin))).collect();

@@ -122,6 +122,9 @@ fn read(position: usize, wanted: &Wanted) -> Result<Vec<Pending>, Error> {
 }
 
 fn read_all(wanted: &[Wanted]) -> Result<Vec<Pending>, Error> {
+    if wanted.is_empty() {
+        return Err(Error::Refused("there is no hypothesis to judge: give --formula, --sentence or --spec".to_owned()));
+    }
     let pending = wanted.iter().enumerate().map(|(position, wanted)| read(position, wanted));
     Ok(pending.collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect())
 }

@@ -1,5 +1,6 @@
 //! The verdict on one claim over one recording, with all that is needed to check it.
 
+mod evidence;
 mod lanes;
 mod measured;
 mod sites;
@@ -16,7 +17,7 @@ use sites::Site;
 use crate::explain::{Teller, times};
 use crate::monitor::{Grid, Judged, Monitor};
 use crate::syntax::Words;
-use crate::{Claim, Explanation, Formula, HypothesisError, Sampling, Verdict};
+use crate::{Claim, Explanation, HypothesisError, Sampling, Verdict};
 
 /// How a recording is to be read.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -27,6 +28,8 @@ pub struct Options {
     pub is_unfinished: bool,
     /// A claim whose trigger never fired is inconclusive, and does not hold.
     pub is_strict: bool,
+    /// Something that was asked for found nothing, so no claim holds.
+    pub is_incomplete: bool,
 }
 
 /// A stretch in which the claim is false.
@@ -78,20 +81,13 @@ pub fn verify(claim: &Claim, recording: &Recording, options: &Options) -> Result
         verification.conclude(opens.as_ref().map(|(opens, never)| (opens.truths.at(0), never.as_str())), options);
     }
     let passes = verification.verdict == Verdict::Holds || verification.is_untested;
-    if passes && !options.is_unfinished && lacks_its_fault(claim, recording) {
+    if let Some(lack) =
+        passes.then(|| evidence::lacking(claim.formula(), recording, &verification.grid, options)).flatten()
+    {
         (verification.verdict, verification.is_untested) = (Verdict::Inconclusive, false);
-        verification.reason = "It speaks of a fault, and none is marked in this data.".to_owned();
+        verification.reason = lack.to_owned();
     }
     Ok(verification)
-}
-
-/// Whether `claim` names an event of a fault that `recording` has neither as an event nor as a column.
-fn lacks_its_fault(claim: &Claim, recording: &Recording) -> bool {
-    let mut lacks = false;
-    claim
-        .formula()
-        .walk(&mut |part| lacks |= matches!(part, Formula::Event(event) if recording.find(event.name()).is_err()));
-    lacks && recording.fault_start().is_none()
 }
 
 impl Verification {

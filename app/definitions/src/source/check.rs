@@ -129,6 +129,15 @@ mod tests {
     }
 
     #[test]
+    fn a_secret_written_into_toml_is_not_repeated() {
+        for access in ["login = { kind = 'token', token = 'hunter2' }", "login = 'hunter2'", "header = ['hunter2']"] {
+            let text = format!("[[source]]\nname = 'a'\nkind = 'loki'\naddress = 'http://a'\naccess.{access}");
+            let message = Telemetry::from_toml(&text, &[]).unwrap_err().to_string();
+            assert!(message.starts_with("line 5") && !message.contains("hunter2"), "{message}");
+        }
+    }
+
+    #[test]
     fn a_typed_secret_is_neither_written_nor_printed() {
         let mut source = Source::new(SourceKind::Prometheus, "http://host");
         let login = |text: &str| Login::Token { token: Secret::Typed(Hidden { text: text.to_owned() }) };

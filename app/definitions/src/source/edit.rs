@@ -30,6 +30,7 @@ impl Telemetry {
         for (position, source) in self.sources.iter().enumerate() {
             let renamed = earlier.sources.get(position).filter(|it| self.sources.iter().all(|now| now.name != it.name));
             let before = earlier.sources.iter().find(|it| it.name == source.name).or(renamed);
+            let source = &source.without_blank_queries();
             if let Some(source) = Some(source).filter(|source| source.check().is_ok()).or(before) {
                 valid.sources.push(Source { name: valid.free_name(&source.name), ..source.clone() });
             }
@@ -65,6 +66,11 @@ impl Source {
         }
         (self.database, self.organisation, self.selector, self.service) = Default::default();
         self.kind = kind;
+    }
+
+    /// It without the queries that are still to be written.
+    pub fn without_blank_queries(&self) -> Self {
+        Self { kpis: self.kpis.iter().filter(|kpi| !kpi.query.trim().is_empty()).cloned().collect(), ..self.clone() }
     }
 
     /// `wish`, with a number after it if a query has that name.

@@ -12,7 +12,7 @@ use shakedown_workbench::signals::{Event, Interval, Recording, Series, Unit, tex
 use shakedown_workbench::{Annotations, Latest, Sheet, Wake};
 
 use crate::plot::View;
-use crate::widgets::{button, choice, error, text_field, warnings};
+use crate::widgets::{button, choice, error, text_field, warning, warnings};
 
 type Plotted = (TimeAxis, Chart);
 
@@ -24,6 +24,8 @@ pub struct AboutData {
     is_marking_normal: bool,
     failure: Option<String>,
     was_blank: bool,
+    /// The KPI to mark on, if the user chose one.
+    kpi: Option<String>,
     chart: Latest<(String, Vec<Event>), Option<Plotted>>,
     view: View,
 }
@@ -49,7 +51,13 @@ impl AboutData {
             let named = claim.iter().flat_map(|claim| claim.formula().kpis());
             let used: Vec<&Series> = named.filter_map(|kpi| recording.find(kpi).ok()).collect();
             let usual = || likeliest_kpi(&recording, &sheet.about.rules, Role::Latency);
-            let kpi = used.first().map(|series| series.name()).or(sought).or_else(usual).unwrap_or_default();
+            let chosen = self.kpi.clone();
+            let kpi = chosen
+                .as_deref()
+                .or(used.first().map(|series| series.name()))
+                .or(sought)
+                .or_else(usual)
+                .unwrap_or_default();
             let marked = self.marked_ui(ui, &recording, kpi, wake).or(self.typed_ui(ui, &recording));
             *if self.is_marking_normal { &mut annotations.normal } else { &mut annotations.fault } = marked;
             annotations.units = used.into_iter().filter_map(|series| unit_ui(ui, series)).collect();
@@ -58,6 +66,15 @@ impl AboutData {
                 sheet.about.step.is_none() && ui.checkbox(&mut sheet.about.is_logged_on_change, words).changed();
             self.failure.as_ref().inspect(|failure| error(ui, failure));
         });
+        if !sheet.about.empty.is_empty() {
+            warning(
+                ui,
+                &format!("Nothing was found for {}, so no hypothesis holds.", text::list(&sheet.about.empty, 4)),
+            );
+            if ui.button("Judge what was found").clicked() {
+                (sheet.about.empty, is_changed) = (Vec::new(), true);
+            }
+        }
         warnings(ui, &sheet.about.notes);
         if annotations == Annotations::default() {
             return is_changed;
@@ -77,13 +94,19 @@ impl AboutData {
         });
         ui.horizontal(|ui| {
             ui.label("Drag across");
-            let fault = ui.selectable_value(&mut self.is_marking_normal, false, "the fault or incident");
+            let fault = ui.selectable_value(&mut self.is_marking_normal, false, "the fault");
             if (fault | ui.selectable_value(&mut self.is_marking_normal, true, "a normal time")).changed() {
                 self.ends = None;
             }
+            ui.label("in");
+            let mut shown = kpi;
+            if choice(ui, "KPI to mark on", &mut shown, recording.series.iter().map(|it| (it.name(), it.name()))) {
+                self.kpi = Some(shown.to_owned());
+                ui.request_repaint();
+            }
         });
         let (axis, chart) = self.chart.result()?.as_ref().ok()?.as_ref()?;
-        let marked = self.view.mark(ui, "Plot to mark on", axis, |ui, stack| _ = stack.chart_ui(ui, chart, 48.0))?;
+        let marked = self.view.mark(ui, "Plot to mark on", axis, |ui, stack| _ = stack.chart_ui(ui, chart, 72.0))?;
         let sampled = |x| Some(chart.traces.first()?.nearest(x)?.0);
         let [from, to] = [marked.from, marked.to].map(|x| sampled(x).unwrap_or(x));
         Some(Span { from, to }.interval(axis.origin))

@@ -21,8 +21,7 @@ use egui::{Button, CentralPanel, Frame, Margin, Panel, ScrollArea, Ui};
 use lucide_icons::Icon;
 use proposals::Proposals;
 use shakedown_workbench::definitions::Hypothesis;
-use shakedown_workbench::hypothesis::Options;
-use shakedown_workbench::{Item, Latest, Notebook, RunChoice, SeenRun, Subject, Wake, sampling};
+use shakedown_workbench::{Item, Latest, Notebook, RunChoice, SeenRun, Subject, Wake, options_for};
 
 use crate::records::Records;
 use crate::widgets::{bar, button, caption, choice, error, history_ui, icon_button, run_choice, section, text_field};
@@ -102,7 +101,7 @@ impl HypothesisScreen {
     fn sample(&self) -> Option<Sample> {
         match &self.notebook.subject {
             Subject::Sheet(sheet) => {
-                let options = Options { sampling: sampling(&sheet.about), ..Options::default() };
+                let options = options_for(&sheet.about);
                 Some(Sample { recording: sheet.recording.clone(), options, side: None })
             }
             Subject::Study(_) => {

@@ -43,8 +43,11 @@ impl Tighten {
             let name = format!("Fit {}", knob.label);
             let button = Button::new((icon(Icon::FoldVertical), &name)).frame_when_inactive(false).truncate();
             if ui.add_enabled(self.job.is_none(), button).accessible_name(name).clicked() {
-                let (claim, notebook, options) =
-                    (claim.clone(), notebook.clone(), Options { is_unfinished: false, ..sample.options });
+                let (claim, notebook, options) = (
+                    claim.clone(),
+                    notebook.clone(),
+                    Options { is_unfinished: false, is_incomplete: false, ..sample.options },
+                );
                 (self.text, self.outcome) = (claim.text().to_owned(), "Searching…".to_owned());
                 self.job = Some(Job::spawn(wake, move |_| {
                     let baseline = notebook.baseline()?;

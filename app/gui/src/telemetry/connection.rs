@@ -7,7 +7,7 @@ use shakedown_workbench::definitions::source::{Route, Source, SourceKind};
 
 use super::access;
 use super::session::Session;
-use crate::widgets::{button, caption, choice, labelled, prose, text_field};
+use crate::widgets::{button, choice, labelled, text_field};
 
 /// A field under its name.
 pub fn field(ui: &mut Ui, name: &str, hint: &str, text: &mut String) -> Response {
@@ -49,9 +49,6 @@ pub fn ui(ui: &mut Ui, source: &mut Source, session: &mut Session, wake: &Wake) 
     field(ui, "Name", "", &mut source.name);
     if button(ui, Icon::PlugZap, "Test the connection").clicked() || is_entered {
         session.test(source, wake);
-    }
-    if let Some(problem) = source.check().err().filter(|_| !source.address.is_empty() && session.failure().is_none()) {
-        prose(ui, caption(format!("It is not saved like this: {problem}.")));
     }
     (chosen != kind).then_some(chosen)
 }

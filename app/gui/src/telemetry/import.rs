@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use egui::{Grid, ScrollArea, Ui};
 use lucide_icons::Icon;
-use shakedown_workbench::definitions::source::{ServiceMap, Telemetry};
+use shakedown_workbench::definitions::source::{ServiceMap, Source, Telemetry};
 use shakedown_workbench::signals::{Interval, duration, text};
 use shakedown_workbench::telemetry::{Estimate, Import, Imported};
 use shakedown_workbench::{Error, Job, Wake};
@@ -43,8 +43,11 @@ pub struct ImportStep {
 impl ImportStep {
     fn import(&self, telemetry: &Telemetry, interval: Interval) -> Result<Import, String> {
         let step = Some(self.step.trim()).filter(|step| !step.is_empty()).map(duration::parse).transpose();
-        let mut telemetry = telemetry.clone();
-        telemetry.sources.retain(|source| !self.left_out.contains(&source.name));
+        let read = telemetry.sources.iter().filter(|source| !self.left_out.contains(&source.name));
+        let telemetry = Telemetry {
+            sources: read.map(Source::without_blank_queries).collect(),
+            services: telemetry.services.clone(),
+        };
         Ok(Import { telemetry, interval, step: step.map_err(|error| error.to_string())? })
     }
 
@@ -91,7 +94,12 @@ impl ImportStep {
                 if ui.checkbox(&mut is_read, &source.name).changed() && !self.left_out.remove(&source.name) {
                     self.left_out.insert(source.name.clone());
                 }
-                ui.add(egui::Label::new(caption(&source.address)).truncate());
+                ui.add(
+                    egui::Label::new(caption(
+                        source.without_blank_queries().check().err().unwrap_or_else(|| source.address.clone()),
+                    ))
+                    .truncate(),
+                );
             });
             for command in source.access.commands().filter(|_| is_read) {
                 prose(ui, caption(format!("Its login runs: {command}")));

@@ -92,6 +92,7 @@ impl TelemetryScreen {
             self.selected = known.unwrap_or_else(|| self.push());
             (self.telemetry.sources[self.selected], self.step) = (source, Step::Connect);
         }
+        self.range.refresh();
         self.telemetry.services.0.extend(other.services.0);
         if self.telemetry.sources.is_empty() {
             self.push();
@@ -239,7 +240,13 @@ impl TelemetryScreen {
         };
         let is_keyed = ui.input_mut(|input| input.consume_key(Modifiers::COMMAND, Key::Enter));
         let progress = self.progress();
+        let unsaved = self.telemetry.sources.iter().filter(|source| !is_blank(source));
+        let problem =
+            unsaved.filter_map(|it| Some((it.name.clone(), it.without_blank_queries().check().err()?))).next();
         let words = |ui: &mut Ui| {
+            if let Some((name, problem)) = problem {
+                ui.colored_label(ui.visuals().error_fg_color, format!("{name} is not saved like this: {problem}."));
+            }
             if let Some((share, words)) = &progress {
                 ui.add(
                     egui::ProgressBar::new(*share)
@@ -258,11 +265,16 @@ impl TelemetryScreen {
                         session.test(source, wake);
                     }
                     self.step = next;
+                    self.range.refresh();
                 }
                 Some(_) => {}
                 None if progress.is_some() => _ = button(ui, Icon::Square, "Stop").clicked().then(|| self.stop()),
                 None if primary(ui, Icon::Download, "Import").clicked() || is_keyed => {
-                    self.import.start(&self.telemetry, self.range.refreshed(), wake);
+                    // What is shown is what is read, but a metrics page has no past to read.
+                    if self.telemetry.sources.iter().any(|source| source.kind == SourceKind::Scrape) {
+                        self.range.refresh();
+                    }
+                    self.import.start(&self.telemetry, self.range.parsed(), wake);
                 }
                 None => {}
             }

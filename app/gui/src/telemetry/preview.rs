@@ -49,6 +49,7 @@ pub fn ui(
     wake: &Wake,
 ) {
     let Some(probe) = session.probe(source).cloned() else {
+        let offers_to_connect = !source.kpis.is_empty();
         match session.failure() {
             _ if session.is_testing() => drop(ui.weak("Connecting…")),
             Some(failure) => error(ui, &failure.to_string()),
@@ -57,7 +58,7 @@ pub fn ui(
                 caption("What the source answers appears here. Nothing is asked of it until you test the connection."),
             )),
         }
-        if !session.is_testing() && !source.address.is_empty() && button(ui, Icon::PlugZap, "Connect").clicked() {
+        if offers_to_connect && !session.is_testing() && button(ui, Icon::PlugZap, "Connect").clicked() {
             session.test(source, wake);
         }
         return;

@@ -22,7 +22,7 @@ impl Default for RangeFields {
 }
 
 impl RangeFields {
-    fn parsed(&self) -> Result<Interval, String> {
+    pub fn parsed(&self) -> Result<Interval, String> {
         parse_range(&self.from, &self.to, self.now).map_err(|error| error.to_string())
     }
 
@@ -30,10 +30,9 @@ impl RangeFields {
         self.parsed().ok()
     }
 
-    /// The range with `now` at the present.
-    pub fn refreshed(&mut self) -> Result<Interval, String> {
+    /// Moves `now` to the present.
+    pub fn refresh(&mut self) {
         self.now = Time::now();
-        self.parsed()
     }
 
     pub fn ui(&mut self, ui: &mut Ui) {
@@ -53,7 +52,7 @@ impl RangeFields {
                 }
             }
             if icon_button(ui, Icon::RefreshCw, "Bring now up to date").clicked() || is_moved {
-                self.now = Time::now();
+                self.refresh();
             }
             match self.parsed() {
                 Ok(Interval { start, end }) => ui.label(caption(format!("{start} to {end}"))),

@@ -27,10 +27,7 @@ fn a_server_that_does_not_answer_is_named_and_no_secret_is_saved() {
     let silent = TcpListener::bind("127.0.0.1:0").unwrap();
     let address = silent.local_addr().unwrap();
     let mut window = Window::open(folder.path(), None);
-    window
-        .click("Go to Sources")
-        .fill("URL", &format!("http://me:hunter2@{address}"))
-        .sees("It is not saved like this");
+    window.click("Go to Sources").fill("URL", &format!("http://me:hunter2@{address}")).sees("is not saved like this");
     window.click("Go to Start").click("Go to Sources").fill("URL", &format!("http://{address}"));
     window.click("Login, Grafana, port-forward and certificates").click("Login").click("A token");
     window.fill("Token", "hunter2").fill("Timeout", "200ms").click("Test the connection").sees("within 200ms");

@@ -3,7 +3,7 @@
 use shakedown_definitions::Side;
 use shakedown_signals::{Series, Time, stats};
 
-use super::{Chart, Ink, Span, TimeAxis, Trace};
+use super::{Chart, Ink, Span, TimeAxis, Trace, start_of};
 use crate::SeenRun;
 
 impl TimeAxis {
@@ -14,7 +14,10 @@ impl TimeAxis {
             ..a
         };
         // The runs were made at different times, so no one date belongs to a place on the axis.
-        runs.iter().map(|run| Self::of(&run.recording)).reduce(union).map(|axis| Self { origin: Time::ZERO, ..axis })
+        runs.iter()
+            .map(|run| Self::since(start_of(&run.recording), &run.recording))
+            .reduce(union)
+            .map(|axis| Self { origin: Time::ZERO, ..axis })
     }
 }
 
@@ -23,7 +26,7 @@ pub fn kpi_pair(runs: &[SeenRun], kpi: &str) -> Chart {
     let of_side = |side: Side| {
         let own = runs.iter().filter(|run| run.side == side);
         let own: Vec<(&Series, Time)> =
-            own.filter_map(|run| Some((run.recording.find(kpi).ok()?, TimeAxis::of(&run.recording).origin))).collect();
+            own.filter_map(|run| Some((run.recording.find(kpi).ok()?, start_of(&run.recording)))).collect();
         let &(longest, origin) = own.iter().max_by_key(|(series, _)| series.values().len())?;
         let trace = |series: Series, origin| Trace::new(side.word(), Ink::Version(side), series, origin);
         let repeats: Vec<Trace> = own.iter().map(|&(series, origin)| trace(series.clone(), origin)).collect();

@@ -70,9 +70,9 @@ pub fn read(import: &Import, cancel: &Cancel, report: impl Fn(f64, &str) + Sync)
     let queries = import.telemetry.sources.iter().flat_map(|source| &source.kpis).map(|kpi| kpi.name.as_str());
     let found: Vec<&str> = imported.recording.series.iter().map(|series| series.name()).collect();
     let others: Vec<&str> = found.iter().copied().filter(|name| !queries.clone().any(|own| own == *name)).collect();
-    match (imported.empty.is_empty(), others.is_empty()) {
+    match (imported.about.empty.is_empty(), others.is_empty()) {
         (true, true) => Ok(imported),
-        (false, _) => Err(Error::Refused(format!("nothing was found for {}", text::list(&imported.empty, 4)))),
+        (false, _) => Err(Error::Refused(format!("nothing was found for {}", text::list(&imported.about.empty, 4)))),
         (_, false) => Err(Error::Refused(format!(
             "a measurement must be one series, and a query gave {}: aggregate them in the query",
             text::list(others, 4)

@@ -52,6 +52,7 @@ impl fmt::Display for Estimate {
         let parts: Vec<String> = parts.into_iter().filter(|(count, _)| *count > 0).map(|(_, words)| words).collect();
         let size = text::quantity((self.bytes() / 104_857.6).ceil() / 10.0, Some(Unit::Mebibytes));
         match parts.is_empty() {
+            true if !self.problems.is_empty() => f.write_str("Nothing could be counted."),
             true => f.write_str("A quick look found nothing in this range."),
             false => write!(f, "{}, taking about {size} of memory.", text::capitalised(&text::list(parts, 4))),
         }

@@ -42,8 +42,6 @@ pub struct Imported {
     pub about: About,
     /// The services as the sources spell them.
     pub services: BTreeSet<String>,
-    /// The user's queries, and the sources of logs or spans, that found nothing.
-    pub empty: Vec<String>,
 }
 
 impl Import {
@@ -114,11 +112,12 @@ impl Import {
             let readings = try_join_all(ready.iter().enumerate().map(read)).await?;
             let empty = self.telemetry.sources.iter().zip(&readings).flat_map(found_nothing).collect();
             let readings = ready.iter().map(|(source, _)| source).zip(readings).collect();
-            let imported = Imported { empty, ..Imported::of(readings, step)? };
+            let mut imported = Imported::of(readings, step)?;
+            imported.about.empty = empty;
             if imported.recording == Recording::default() {
-                let (Interval { start, end }, notes) = (self.interval, imported.about.notes.join(" "));
+                let (Interval { start, end }, notes) = (self.interval, imported.about.notes.join("\n"));
                 return Err(Error::Refused(
-                    format!("nothing was found from {start} to {end}. {notes}").trim_end().to_owned(),
+                    format!("nothing was found from {start} to {end}\n{notes}").trim_end().to_owned(),
                 ));
             }
             Ok(imported)

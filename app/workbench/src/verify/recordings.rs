@@ -11,7 +11,7 @@ use shakedown_store::{Parts, Project};
 use super::{Pending, VerifyReport, Wanted, read_all};
 use crate::spec::queries;
 use crate::telemetry::{Import, Imported};
-use crate::{Annotations, Cancel, Error, sampling};
+use crate::{Annotations, Cancel, Error, options_for};
 
 /// Judges each of `wanted` on the newest stand-alone recording of `project`, or the newest of this `name`.
 pub fn verify_stored(
@@ -21,7 +21,7 @@ pub fn verify_stored(
     wanted: &[Wanted],
     options: &Options,
 ) -> Result<VerifyReport, Error> {
-    let (pending, mut all) = (read_all(wanted)?, project.recordings()?);
+    let mut all = project.recordings()?;
     let refuse = |cause: String| Error::in_file(project.path(), cause);
     if let Some(name) = name {
         let mut known: Vec<String> = all.iter().map(|stored| stored.name.clone()).collect();
@@ -32,9 +32,13 @@ pub fn verify_stored(
         all.retain(|stored| stored.name == known[found]);
     }
     let stored = all.pop().ok_or_else(|| refuse("it holds no recording: make one with `record`".to_owned()))?;
+    let own: Vec<Wanted> = stored.hypotheses.iter().map(|it| Wanted::Formula(it.claim.clone())).collect();
+    let pending = read_all(if wanted.is_empty() { &own } else { wanted })?;
     let mut recording = project.recording(stored.id, Parts::Everything)?;
     annotations.apply(&mut recording).map_err(refuse)?;
-    let options = if options.sampling == Sampling::Measured { sampled_as(&stored.about, options) } else { *options };
+    let kept = sampled_as(&stored.about, options);
+    let options =
+        if options.sampling == Sampling::Measured { kept } else { Options { sampling: options.sampling, ..kept } };
     let judged = pending.iter().map(|pending| pending.judge(&recording, &options));
     let judged = judged.collect::<Result<_, _>>().map_err(|error| refuse(error.to_string()))?;
     let notes = [format!("The recording is {:?}.", stored.name)].into_iter().chain(stored.about.notes);
@@ -42,7 +46,8 @@ pub fn verify_stored(
 }
 
 fn sampled_as(about: &About, options: &Options) -> Options {
-    if options.sampling == Sampling::OnChange { *options } else { Options { sampling: sampling(about), ..*options } }
+    let known = Options { is_strict: options.is_strict, ..options_for(about) };
+    if options.sampling == Sampling::OnChange { Options { sampling: Sampling::OnChange, ..known } } else { known }
 }
 
 /// The sources to judge hypotheses on.
@@ -86,15 +91,14 @@ impl SourceData {
             let (imported, _, claims) = &mut judged[position];
             let mut judgement =
                 pending.judge(&imported.recording, &sampled_as(&imported.about, options)).map_err(|error| {
-                    if imported.empty.is_empty() {
+                    if imported.about.empty.is_empty() {
                         error
                     } else {
                         Error::Refused(format!("{error}\n{}", lack(imported)))
                     }
                 })?;
-            if judgement.verdict == Verdict::Holds && !imported.empty.is_empty() {
-                judgement.verdict = Verdict::Inconclusive;
-                judgement.reason = format!("{} It holds on the rest. {}", lack(imported), judgement.reason);
+            if judgement.verdict == Verdict::Inconclusive && !imported.about.empty.is_empty() {
+                judgement.reason = format!("{} {}", lack(imported), judgement.reason);
             }
             claims.push(Hypothesis::new(&judgement.name, &judgement.claim));
             hypotheses.push(judgement);
@@ -127,5 +131,5 @@ impl SourceData {
 }
 
 fn lack(imported: &Imported) -> String {
-    format!("Nothing was found for {}.", text::list(&imported.empty, 4))
+    format!("Nothing was found for {}.", text::list(&imported.about.empty, 4))
 }

@@ -210,7 +210,8 @@ fn each_kind() -> impl Iterator<Item = (Scope, Pattern)> {
     Scope::ALL.into_iter().flat_map(|scope| Pattern::ALL.map(|pattern| (scope, pattern)))
 }
 
-const ON_CHANGE: Options = Options { sampling: Sampling::OnChange, is_unfinished: false, is_strict: false };
+const ON_CHANGE: Options =
+    Options { sampling: Sampling::OnChange, is_incomplete: false, is_unfinished: false, is_strict: false };
 
 #[test]
 fn every_pattern_in_every_scope_means_what_it_says() {

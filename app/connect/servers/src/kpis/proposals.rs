@@ -80,7 +80,14 @@ pub fn service_label(labels: &BTreeSet<String>) -> Option<&'static str> {
 pub fn way_to_combine(name: &str, unit: Option<Unit>) -> Combine {
     let is_level = matches!(unit, Some(Unit::Seconds | Unit::Milliseconds | Unit::Share | Unit::Percent));
     let is_latency = KpiRules::default().meanings(&[name])[0].role == Role::Latency;
-    if is_level || is_latency { Combine::Mean } else { Combine::Sum }
+    // One slow host must not vanish in the mean of the others.
+    if is_latency {
+        Combine::Max
+    } else if is_level {
+        Combine::Mean
+    } else {
+        Combine::Sum
+    }
 }
 
 /// Adds `kpi`, with a number after its name if that is taken.
@@ -128,7 +135,7 @@ impl Proposal<'_> {
             }
             Shape::Gauge => {
                 let combine = way_to_combine(self.stem, unit);
-                let function = if combine == Combine::Sum { "sum" } else { "avg" };
+                let function = if combine == Combine::Mean { "avg" } else { combine.word() };
                 ("", format!("{function} by ({by}) ({})", self.selector()), unit, combine)
             }
         };

@@ -14,7 +14,7 @@ fn fixture(version: i32) -> PathBuf {
 
 fn about() -> About {
     let step = Some(std::time::Duration::from_secs(5));
-    About { rules: rules("cart"), step, is_logged_on_change: true, notes: vec!["late".to_owned()] }
+    About { rules: rules("cart"), step, is_logged_on_change: true, empty: vec![], notes: vec!["late".to_owned()] }
 }
 
 fn telemetry() -> Telemetry {

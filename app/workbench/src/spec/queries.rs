@@ -32,9 +32,6 @@ pub fn import(
     for point in &spec.measurement_points {
         let name = point.kpi();
         let query = point.measurement_query.as_deref().ok_or_else(|| format!("{name} lacks its measurement_query"))?;
-        if server.kind == SourceKind::Influxdb1 && !only_reads(query) {
-            return Err(format!("the query of {name} must be one SELECT statement, without INTO"));
-        }
         kpis.push(KpiQuery { name: name.to_owned(), query: query.trim().to_owned(), ..KpiQuery::default() });
         ranges.push(point.range());
     }
@@ -101,26 +98,4 @@ fn unpadded(series: &Series, interval: Interval) -> Result<Series, SeriesError> 
     let (times, values) = samples.filter(is_own).unzip();
     let own = Series::new(series.name(), Times::new(times)?, values)?;
     Ok(own.with_unit(series.unit()).with_resolution(series.resolution()))
-}
-
-/// Whoever wrote this query may not be trusted with the server's login, so nothing here depends on splitting it into
-/// tokens exactly as InfluxDB does: a semicolon or the word `into` counts within quotes and comments too.
-fn only_reads(query: &str) -> bool {
-    let query = query.trim().trim_end_matches(';').to_ascii_lowercase();
-    let goes_on = |rest: &str| rest.starts_with(|letter: char| letter.is_ascii_alphanumeric() || letter == '_');
-    let has_into = query.match_indices("into").any(|(at, word)| !goes_on(&query[at + word.len()..]));
-    query.starts_with("select") && !query.contains(';') && !has_into
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_a_plain_select_reads() {
-        assert!(only_reads(r#" Select "put_into_cart" FROM "db"."autogen"."m"; "#));
-        let others =
-            ["DROP DATABASE d", "SELECT a FROM m; DELETE FROM m", "SELECT *INTO\"n\" FROM m", "/*select*/ DROP"];
-        assert_eq!(others.map(only_reads), [false; 4]);
-    }
 }

@@ -1,19 +1,22 @@
 //! InfluxDB 1 and 2: what their two languages have in common.
 
+mod edges;
 mod flux;
 mod influxql;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
+use edges::Edges;
 use shakedown_access::{Client, Request};
 use shakedown_definitions::source::{Combine, KpiQuery, Source, SourceKind};
-use shakedown_signals::{Interval, Series, Time, Times, Unit, duration, text};
+use shakedown_signals::{Interval, Resolution, Time, Times, Unit, duration, text};
 
-use super::answer::{Answer, Budget, Found, Labels};
+use super::answer::{Answer, Budget, Labels};
 use super::grid::Grid;
 use super::present::Clock;
 use super::replies::{Failure, if_answered, unanswered};
+use super::tokens::{Language, tokens};
 use super::{Answers, in_query, proposals, resolution};
 use crate::{Offer, Problem, Range};
 
@@ -106,7 +109,8 @@ impl Influx<'_> {
             }
         }
         let all = fields.iter().map(|((measurement, field), tags)| self.proposal(measurement, field, tags));
-        let all = all.filter(|kpi| !proposals::is_machinery(&kpi.name)).collect();
+        let is_allowed = |kpi: &KpiQuery| self.prepared(&kpi.query, Bounds::of(interval, PROBE)).is_ok();
+        let all = all.filter(|kpi| !proposals::is_machinery(&kpi.name) && is_allowed(kpi)).collect();
         let mut offer = Offer::default();
         proposals::most_telling(all, |kpi| &kpi.name).into_iter().for_each(|kpi| proposals::add(&mut offer.kpis, kpi));
         Ok(offer)
@@ -147,7 +151,16 @@ impl Influx<'_> {
         Ok(None)
     }
 
+    /// Refuses a query that could write, before the server is asked anything.
+    fn check(self, range: Interval) -> Result<(), Problem> {
+        for kpi in &self.source.kpis {
+            self.prepared(&kpi.query, Bounds::of(range, PROBE)).map_err(|problem| in_query(kpi, problem))?;
+        }
+        Ok(())
+    }
+
     pub async fn finest_step(self, range: Interval) -> Result<Option<Duration>, Problem> {
+        self.check(range)?;
         let mut intervals = Vec::new();
         for kpi in &self.source.kpis {
             intervals.extend(self.writes(&kpi.query, range).await?.map(|writes| writes.interval));
@@ -157,6 +170,7 @@ impl Influx<'_> {
     }
 
     pub async fn read(self, range: Range<'_>) -> Result<Answers, Problem> {
+        self.check(range.interval)?;
         let (clock, mut notes, mut answers, budget) = (self.clock().await?, Vec::new(), Vec::new(), Budget::default());
         let interval = clock.past_of(range.interval, &mut notes).await?;
         let grid = Grid::new(interval, range.step)?;
@@ -165,7 +179,12 @@ impl Influx<'_> {
             let progress = |_, doing: &str| (range.progress)(share, doing);
             progress(share, &format!("Reading {}", kpi.name));
             let answer = self.ask(&kpi.query, Range { interval, progress: &progress, ..range }, &clock, &budget).await;
-            answers.push(answer.map_err(|problem| in_query(kpi, problem))?);
+            let mut answer = answer.map_err(|problem| in_query(kpi, problem))?;
+            if kpi.combine.is_some() && answer.series.array_windows().any(|[one, next]| one.times != next.times) {
+                let Resolution { interval, window } = answer.resolution;
+                answer.notes.extend(resolution::skipping(interval, window, range.step));
+            }
+            answers.push(answer);
         }
         Ok(Answers { answers, grid, notes })
     }
@@ -180,22 +199,24 @@ impl Influx<'_> {
         let mut bounds = Bounds::of(interval, whole_millis(writes.unwrap_or_default()).max(range.step));
         let windows = if self.is_flux() { flux::window } else { influxql::window };
         let window = windows(&self.prepared(query, bounds)?).filter(|window| !window.is_zero());
-        if let Some(window) = window {
-            // A bucket that the range or the present cuts through would give too low a count. One more at the start
-            // is for queries that stamp a bucket with its end, or take differences.
-            let floor = |time: Time| Time::from_nanos(time.nanos() - time.nanos().rem_euclid(duration::nanos(window)));
-            bounds.start = floor(interval.start) - window;
-            bounds.stop = (floor(interval.end) + window).min(floor(clock.now()));
+        let is_within = |time: Time| window.is_some_and(|window| time.nanos() % duration::nanos(window) != 0);
+        if (is_within(interval.start) || is_within(bounds.stop)) && adds_up(query, self.is_flux()) {
+            notes
+                .push("the range cuts through its first or last bucket, whose count, sum or growth is then low".into());
+        }
+        if self.is_flux() && flux::takes_differences(query) {
+            // The first point gives no value of its own. InfluxQL looks back for one by itself.
+            bounds.start = bounds.start - writes.unwrap_or_default();
         }
         let prepared = self.prepared(query, bounds)?;
         let invents = if self.is_flux() { flux::invents } else { influxql::invents };
         if invents(&prepared) {
             notes.push("it fills or counts empty buckets, so a time without data does not show as a gap".to_owned());
         }
-        let mut series = Vec::new();
+        let (edges, mut series) = (Edges { interval, step: range.step, writes, window }, Vec::new());
         for (labels, points) in self.points(&prepared).await? {
             budget.spend(1, points.len())?;
-            series.extend(found(labels, points, interval)?);
+            series.extend(edges.found(labels, points)?);
         }
         let mut resolution = resolution::of_query(writes, &[], bounds.period, &mut notes);
         resolution.window = window;
@@ -207,23 +228,12 @@ fn whole_millis(time: Duration) -> Duration {
     time - Duration::from_nanos((time.subsec_nanos() % 1_000_000).into())
 }
 
-/// The points within `interval`. A series that starts late or ends early gets a missing value there, or it would pass
-/// for the whole of a shorter range.
-fn found(labels: Labels, mut points: Vec<(Time, f64)>, interval: Interval) -> Result<Option<Found>, Problem> {
-    points.retain(|&(time, _)| interval.contains(time));
-    points.sort_by_key(|&(time, _)| time);
-    let (mut times, mut values): (Vec<Time>, Vec<f64>) = points.into_iter().unzip();
-    let several = |_| Problem("a series has several values at one time: group by the tags that tell them apart".into());
-    let own = Times::new(times.clone()).map_err(several)?;
-    let Some(extent) = own.extent() else { return Ok(None) };
-    let fresh = own.median_step().map_or(Duration::MAX, |step| step.saturating_mul(Series::FRESH_STEPS));
-    if extent.start.since(interval.start) > fresh {
-        times.insert(0, interval.start);
-        values.insert(0, f64::NAN);
-    }
-    if interval.end.since(extent.end) > fresh {
-        times.push(interval.end);
-        values.push(f64::NAN);
-    }
-    Ok(Some(Found { labels, times: Times::from_unordered(times), skipped: 0, values }))
+/// Whether a bucket's value grows with the part of it that is read.
+fn adds_up(query: &str, is_flux: bool) -> bool {
+    let (language, functions) = if is_flux {
+        (Language::Flux, "count sum integral")
+    } else {
+        (Language::InfluxQl, "count sum integral derivative non_negative_derivative difference non_negative_difference")
+    };
+    tokens(query, language).iter().any(|token| token.is(functions))
 }

@@ -18,6 +18,7 @@ pub struct Metrics {
     pub all: BTreeSet<String>,
     /// Those that it says are counters.
     pub counters: BTreeSet<String>,
+    pub is_page: bool,
 }
 
 /// Queries with `<slots>`, and the ways to fill them.
@@ -26,6 +27,19 @@ pub struct Metrics {
 struct File {
     kpi: Vec<KpiQuery>,
     preset: Vec<Preset>,
+    /// The slots that depend on the kind of source.
+    #[serde(default)]
+    on_server: Slots,
+    #[serde(default)]
+    on_page: Slots,
+}
+
+type Slots = BTreeMap<String, String>;
+
+/// `query` with its slots filled, and the slots within those.
+fn filled(query: &str, slots: &Slots) -> String {
+    let fill = |query: String, (slot, text): (&String, &String)| query.replace(&format!("<{slot}>"), text);
+    (0..slots.len()).fold(query.to_owned(), |query, _| slots.iter().fold(query, fill))
 }
 
 #[derive(Deserialize)]
@@ -38,7 +52,7 @@ struct Preset {
     service_labels: Vec<String>,
     #[serde(default)]
     keep_apart: Vec<String>,
-    slots: BTreeMap<String, String>,
+    slots: Slots,
 }
 
 /// `labels_of` gives the names of the labels of a selector's series, which are none if it has no series.
@@ -59,9 +73,11 @@ pub async fn offer<Labels: Future<Output = Result<BTreeSet<String>, Problem>>>(
             let Some(service) = preset.service_labels.iter().find(|label| labels.contains(*label)) else { continue };
             let by = preset.keep_apart.iter().filter(|label| labels.contains(*label));
             let by = by.fold(service.clone(), |by, label| format!("{by}, {label}"));
+            let mut slots = preset.slots;
+            slots.extend(if metrics.is_page { &file.on_page } else { &file.on_server }.clone());
+            slots.insert("by".to_owned(), by);
             for kpi in &file.kpi {
-                let fill = |query: String, (slot, text): (&String, &String)| query.replace(&format!("<{slot}>"), text);
-                let query = preset.slots.iter().fold(kpi.query.replace("<by>", &by), fill);
+                let query = filled(&kpi.query, &slots);
                 let name = if is_first { kpi.name.clone() } else { format!("{}_{}", preset.prefix, kpi.name) };
                 if exists(&query) {
                     offer.kpis.push(KpiQuery { name, query, service_label: service.clone(), ..kpi.clone() });

@@ -58,7 +58,7 @@ pub async fn offer(client: &Client, interval: Interval) -> Result<Offer, Problem
     let all = names(api, &["label", "__name__", "values"], None, interval).await?;
     let about: BTreeMap<String, Vec<About>> = if_answered(api.get(&["metadata"], &[]).await)?.unwrap_or_default();
     let counters = about.into_iter().filter(|(_, about)| about.iter().any(|about| about.r#type == "counter"));
-    let metrics = Metrics { all, counters: counters.map(|(name, _)| name).collect() };
+    let metrics = Metrics { all, counters: counters.map(|(name, _)| name).collect(), is_page: false };
     presets::offer(&metrics, |selector| async move { names(api, &["labels"], Some(&selector), interval).await }).await
 }
 
@@ -97,6 +97,7 @@ pub async fn read(client: &Client, kpis: &[KpiQuery], range: Range<'_>) -> Resul
         Ok(true)
     };
     clock.await_samples(end, &range, have_arrived, &mut notes).await?;
+    notes.extend(scrapes::silence(&api, &measured, end, grid.step).await?);
     let mut answers = ask_all(&api, kpis, &grid, &measured, &range).await;
     if matches!(answers, Err(Failure::OffGrid)) {
         // A server that caches results moves every range to the multiples of its step.
@@ -144,7 +145,12 @@ async fn ask(
     let slowest = selectors.iter().filter_map(longest).max();
     let interval = slowest.filter(|interval| !interval.is_zero());
     let plain = promql::filled(query, grid.extent(), grid.step, interval);
-    let fresh = promql::without_stale(&plain, |selector| Some(resolution::lifetime(longest(selector)?, grid.step)));
+    // Selectors of one metric end together, or a share of failures would drop to zero where only its numerator ends.
+    let lifetime = |selector: &promql::Selector| {
+        let alike = selectors.iter().filter(|other| other.metric == selector.metric);
+        Some(resolution::lifetime(alike.filter_map(longest).max()?, grid.step))
+    };
+    let fresh = promql::without_stale(&plain, lifetime);
     let series = pieces::read(api, &fresh, grid, budget, advance).await;
     if matches!(series, Err(Failure::Rejected(_))) && fresh != plain {
         // The complaint should point into the text that the user wrote.
@@ -154,6 +160,10 @@ async fn ask(
     if slowest.is_none() && !series.is_empty() && !selectors.is_empty() {
         notes.push("its scrape interval could not be measured, so a last sample may be repeated for 5m".to_owned());
     }
-    let resolution = resolution::of_query(interval, &promql::windows(&plain), grid.step, &mut notes);
+    let windows = promql::windows(&plain);
+    let resolution = resolution::of_query(interval, &windows, grid.step, &mut notes);
+    let quickest = selectors.iter().filter_map(|it| measured.get(&it.text(""))).map(|scrapes| scrapes.shortest);
+    let quickest = quickest.filter(|interval| !interval.is_zero()).min();
+    notes.extend(resolution::skipping(quickest, windows.iter().min().copied(), grid.step));
     Ok(Answer { series, resolution, notes })
 }

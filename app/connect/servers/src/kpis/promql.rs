@@ -6,7 +6,7 @@ use std::time::Duration;
 use shakedown_signals::{Interval, Time, duration, scaled_decimal};
 
 use super::tokens::Language::PromQl;
-use super::tokens::{Kind, Token, edited, expanded, quoted, tokens};
+use super::tokens::{Kind, Token, edited, expanded, outermost, quoted, tokens};
 
 /// Grafana's assumption, where the scrape interval is not known.
 const USUAL_SCRAPE: Duration = Duration::from_secs(15);
@@ -14,6 +14,11 @@ const BEFORE_LABELS: &str = "by without on ignoring group_left group_right";
 const KEYWORDS: &str = "and or unless bool atan2 offset inf nan default if ifnot keep_metric_names limit";
 /// These look at the samples themselves. All but the first take a bare selector only in MetricsQL.
 const READ_SAMPLES: &str = "timestamp rate irate increase delta";
+/// With those that end in `_over_time`, the functions that keep the labels of a window's series.
+const OVER_WINDOW: &str = "rate irate increase delta idelta deriv changes resets predict_linear holt_winters \
+                           double_exponential_smoothing";
+/// These tell of missing samples, which is no reason to hide their result.
+const OF_PRESENCE: &str = "absent_over_time present_over_time count_over_time";
 
 /// A place where a query reads stored series.
 #[derive(Clone, Debug, PartialEq)]
@@ -21,8 +26,18 @@ pub struct Selector<'a> {
     /// Empty if it is given among the matchers, or not at all.
     pub metric: &'a str,
     matchers: &'a str,
-    /// Where it stands with its `offset` and `@`, and their text, if the server would repeat its last sample.
-    repeats: Option<(Range<usize>, &'a str)>,
+    /// Its `offset` and `@`.
+    modifiers: &'a str,
+    outlasts: Option<Outlasting>,
+}
+
+/// How a selector gives values after the last sample of a series.
+#[derive(Clone, Debug, PartialEq)]
+enum Outlasting {
+    /// The server repeats that sample. This is where the selector stands, with its modifiers.
+    Repeated(Range<usize>),
+    /// The call that stands there goes on while its window, if the length of that is known, holds samples.
+    InCall(Range<usize>, Option<Duration>),
 }
 
 impl Selector<'_> {
@@ -53,18 +68,38 @@ pub fn selectors(query: &str) -> Vec<Selector<'_>> {
             let Some(end) = after(brace, "}") else { break };
             (next, matchers) = (end, &query[all[brace].end()..all[end - 1].start]);
         }
+        let own_window = all.get(next).filter(|token| token.kind == Kind::Window && !token.text.contains(':'));
+        next += usize::from(own_window.is_some());
         let plain_end = all[next - 1].end();
-        let has_window = all.get(next).is_some_and(|token| token.kind == Kind::Window && !token.text.contains(':'));
         while is(next, "offset @") {
             next += 2 + usize::from(is(next + 1, "- +"));
             next = all.len().min(next + if is(next, "(") { 2 } else { 0 });
         }
         let end = all[next - 1].end();
-        let is_repeated = !(has_window || (first >= 2 && is(first - 1, "(") && is(first - 2, READ_SAMPLES)));
-        let repeats = is_repeated.then(|| (token.start..end, &query[plain_end..end]));
-        found.push(Selector { metric: if is_metric { token.text } else { "" }, matchers, repeats });
+        let outlasts = match own_window {
+            Some(own) => call_over_window(&all, first).map(|call| Outlasting::InCall(call, window(own))),
+            None if all[..first].iter().rfind(|it| !it.is("(")).is_some_and(|it| it.is(READ_SAMPLES)) => None,
+            None => Some(Outlasting::Repeated(token.start..end)),
+        };
+        let metric = if is_metric { token.text } else { "" };
+        found.push(Selector { metric, matchers, modifiers: &query[plain_end..end], outlasts });
     }
     found
+}
+
+/// Where the call stands that takes the selector at `first`, if it makes a value of each series' window.
+fn call_over_window(all: &[Token], first: usize) -> Option<Range<usize>> {
+    let mut depth = 0_usize;
+    let open = (1..first).rfind(|&at| {
+        let encloses = depth == 0 && all[at].is("(");
+        depth = (depth + usize::from(all[at].is(")"))).saturating_sub(all[at].is("(").into());
+        encloses && is_name(&all[at - 1])
+    })?;
+    let name = all[open - 1];
+    let fits = name.is(OVER_WINDOW) || (name.text.ends_with("_over_time") && !name.is(OF_PRESENCE));
+    let outer = outermost(&all[open..]);
+    let last = outer.get(2).filter(|token| token.is("keep_metric_names")).or(outer.get(1))?;
+    fits.then(|| name.start..last.end())
 }
 
 fn is_name(token: &Token) -> bool {
@@ -76,13 +111,23 @@ fn is_name(token: &Token) -> bool {
 /// A server repeats a last sample for five minutes unless a failed scrape marked it stale, which does not happen to
 /// pushed series, to those with timestamps of their own, or while the server is down. The selector itself stays in the
 /// query, since `last_over_time` alone would ignore the marks that there are.
+/// A function over a window goes on too, and a rate then sinks as if the service had recovered.
 pub fn without_stale(query: &str, lifetime: impl Fn(&Selector) -> Option<Duration>) -> String {
-    let guard = |selector: &Selector| {
-        let (span, modifiers) = selector.repeats.clone()?;
-        let (text, window) = (selector.text(""), written(lifetime(selector)?));
-        Some((span, format!("({text}{modifiers} and last_over_time({text}[{window}]{modifiers}))")))
-    };
-    edited(query, selectors(query).iter().filter_map(guard))
+    let mut edits = Vec::new();
+    for selector in selectors(query) {
+        let Some(lifetime) = lifetime(&selector) else { continue };
+        let (text, modifiers) = (selector.text(""), selector.modifiers);
+        let guard = format!(" and last_over_time({text}[{}]{modifiers}))", written(lifetime));
+        match selector.outlasts {
+            Some(Outlasting::Repeated(span)) => edits.push((span, format!("({text}{modifiers}{guard}"))),
+            Some(Outlasting::InCall(call, window)) if window.is_none_or(|window| window > lifetime) => {
+                edits.extend([(call.start..call.start, "(".to_owned()), (call.end..call.end, guard)]);
+            }
+            _ => {}
+        }
+    }
+    edits.sort_by_key(|(span, _)| (span.start, span.end));
+    edited(query, edits)
 }
 
 /// `query` with Grafana's variables filled in, and with `@ start()` and `@ end()` tied to the whole `interval`.
@@ -165,16 +210,23 @@ mod tests {
     use super::*;
 
     #[test]
-    fn only_selectors_without_a_window_are_guarded() {
+    fn whatever_outlasts_a_last_sample_is_guarded() {
         let guarded = |query| without_stale(query, |_| Some(Duration::from_secs(2)));
         for query in [
-            "sum by (le, up) (rate(a{b=\"} c\"}[1m] offset 5m)) / on(x) group_left(y) vector(1e-3) # up",
+            "sum by (le, up) (rate(a{b=\"} c\"}[2s] offset 5m)) / on(x) group_left(y) vector(1e-3) # up",
             "timestamp(up) > bool Inf",
+            "time() - timestamp(((up)))",
+            "absent_over_time(up[5m])",
         ] {
             assert_eq!(guarded(query), query);
         }
         assert_eq!(guarded("max(a:b) without (c)"), "max((a:b{} and last_over_time(a:b{}[2s]))) without (c)");
         assert_eq!(guarded("-{a='b'} offset -1h"), "-({a='b'} offset -1h and last_over_time({a='b'}[2s] offset -1h))");
+        assert_eq!(
+            guarded("sum(quantile_over_time(scalar(q), (a[1m] offset 1h)))"),
+            "sum((quantile_over_time(scalar((q{} and last_over_time(q{}[2s]))), (a[1m] offset 1h)) \
+             and last_over_time(a{}[2s] offset 1h)))"
+        );
         assert_eq!(guarded("deriv(a[5m:1m])"), "deriv((a{} and last_over_time(a{}[2s]))[5m:1m])");
     }
 

@@ -92,12 +92,8 @@ pub fn way_to_combine(name: &str, unit: Option<Unit>) -> Combine {
 
 /// Adds `kpi`, with a number after its name if that is taken.
 pub fn add(kpis: &mut Vec<KpiQuery>, mut kpi: KpiQuery) {
-    let name = kpi.name.clone();
-    let mut number = 1;
-    while kpis.iter().any(|other| other.name.to_lowercase() == kpi.name.to_lowercase()) {
-        number += 1;
-        kpi.name = format!("{name}_{number}");
-    }
+    let is_taken = |name: &str| kpis.iter().any(|other| other.name.to_lowercase() == name.to_lowercase());
+    kpi.name = names::free(&kpi.name, "_", is_taken);
     kpis.push(kpi);
 }
 

@@ -41,3 +41,16 @@ pub fn of_query(
     }
     Resolution { interval, window: windows.iter().max().copied() }
 }
+
+/// A note, if a query that is evaluated at each `step` and looks back over `window` never sees some scrapes.
+pub fn skipping(interval: Option<Duration>, window: Option<Duration>, step: Duration) -> Option<String> {
+    let seen = interval?.max(window.unwrap_or_default());
+    (step > seen).then(|| {
+        format!(
+            "at a step of {}, only about one scrape in {} is seen, so a spike can pass unseen: choose a step of {}",
+            duration::format(step),
+            step.div_duration_f64(seen).round().max(2.0),
+            duration::format(seen)
+        )
+    })
+}

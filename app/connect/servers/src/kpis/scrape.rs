@@ -44,7 +44,8 @@ pub async fn test(client: &Client) -> Result<String, Problem> {
 
 pub async fn offer(client: &Client) -> Result<Offer, Problem> {
     let page = scrape(client).await?;
-    let metrics = Metrics { all: page.metrics.keys().cloned().collect(), counters: page.counters.clone() };
+    let metrics =
+        Metrics { all: page.metrics.keys().cloned().collect(), counters: page.counters.clone(), is_page: true };
     let labels_of = |selector: String| {
         let names = |selector: expression::Selector| -> BTreeSet<String> {
             selector.select(&page).flat_map(|(labels, _)| labels.keys().cloned()).collect()

@@ -59,7 +59,7 @@ async fn flux_gets_the_range_and_its_tables_may_differ_in_their_columns() {
     assert_eq!(source.kpis[0].service_label, "service");
     read(&source, seconds(0, 2)).await.unwrap();
     assert_says(&asked.lock().unwrap(), r#"r._field == "a \"b\" \${c}")"#);
-    assert_says(&asked.lock().unwrap(), "stop: 2023-11-14T22:13:24Z");
+    assert_says(&asked.lock().unwrap(), "stop: 2023-11-14T22:13:22.000000001Z");
 
     source.database.clear();
     assert_says(&Connection::open(&source).await.unwrap().test().await.unwrap(), r#"among "my \"bucket\"""#);
@@ -95,4 +95,13 @@ async fn an_influxql_reply_that_is_cut_or_slow_is_an_error() {
         let source = source(SourceKind::Influxdb1, &always(200, &body).await, &[("x", "SELECT v FROM m")]);
         assert_says(&read(&source, seconds(0, 2)).await.unwrap_err(), words);
     }
+}
+
+#[tokio::test]
+async fn a_query_that_could_write_is_refused_before_any_request() {
+    let silent = serve(Router::new().fallback(std::future::pending::<()>)).await;
+    let source = source(SourceKind::Influxdb1, &silent, &[("x", "SELECT v FROM m"), ("y", "SELECT v INTO n FROM m")]);
+    assert_says(&read(&source, seconds(0, 2)).await.unwrap_err(), "one SELECT");
+    let connection = Connection::open(&source).await.unwrap();
+    assert_says(&connection.finest_step(seconds(0, 2)).await.unwrap_err().cause, "one SELECT");
 }

@@ -78,6 +78,10 @@ pub fn window(query: &str) -> Option<Duration> {
     lengths.filter_map(|it| length(it[2].text)).max()
 }
 
+pub fn takes_differences(query: &str) -> bool {
+    !calls(&tokens(query, Flux), "derivative difference").is_empty()
+}
+
 /// Whether an empty window gets a value.
 pub fn invents(query: &str) -> bool {
     let all = tokens(query, Flux);

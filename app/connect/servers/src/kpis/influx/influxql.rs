@@ -28,13 +28,11 @@ pub fn of_field(measurement: &str, field: &str, is_counter: bool) -> String {
 
 /// `query` with its variables filled in, and limited to `bounds` whether or not it asks for that.
 pub fn prepared(query: &str, bounds: Bounds) -> Result<String, Problem> {
-    let all = tokens(query, InfluxQl);
-    let is_one_select = all.first().is_some_and(|first| first.is("select"))
-        && !all.iter().any(|token| token.is("into"))
-        && !all.iter().rev().skip(1).any(|token| token.is(";"));
-    if !is_one_select {
-        return Err(Problem("the query must be one SELECT without INTO, as nothing is ever written".to_owned()));
+    if !only_reads(query) {
+        let rule = "the query must be one SELECT statement, without INTO or a semicolon even in quotes";
+        return Err(Problem(format!("{rule}, as nothing is ever written")));
     }
+    let all = tokens(query, InfluxQl);
     let outer = outermost(&all);
     let last = outer.iter().take_while(|token| !token.is(AFTER_WHERE)).last().map_or(0, Token::end);
     let edits = match outer.iter().find(|token| token.is("where") && token.end() <= last) {
@@ -49,6 +47,15 @@ pub fn prepared(query: &str, bounds: Bounds) -> Result<String, Problem> {
         "__interval_ms" => Some(bounds.period.as_millis().to_string()),
         _ => None,
     }))
+}
+
+/// Whoever wrote this query may not be trusted with the server's login, so nothing here depends on splitting it into
+/// tokens exactly as InfluxDB does: a semicolon or the word `into` counts within quotes and comments too.
+fn only_reads(query: &str) -> bool {
+    let query = query.trim().trim_end_matches(';').to_ascii_lowercase();
+    let goes_on = |rest: &str| rest.starts_with(|letter: char| letter.is_ascii_alphanumeric() || letter == '_');
+    let has_into = query.match_indices("into").any(|(at, word)| !goes_on(&query[at + word.len()..]));
+    query.starts_with("select") && !query.contains(';') && !has_into
 }
 
 /// The query for the last points of the series that `query` reads.
@@ -159,4 +166,17 @@ pub async fn databases(influx: Influx<'_>) -> Result<Vec<String>, Failure> {
     let name = |row: &Vec<Value>| Some(row.first()?.as_str()?.to_owned());
     tables(influx, "SHOW DATABASES", |table| names.extend(table.values.iter().filter_map(name))).await?;
     Ok(names)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_plain_select_reads() {
+        assert!(only_reads(r#" Select "put_into_cart" FROM "db"."autogen"."m"; "#));
+        let others =
+            ["DROP DATABASE d", "SELECT a FROM m; DELETE FROM m", "SELECT *INTO\"n\" FROM m", "/*select*/ DROP"];
+        assert_eq!(others.map(only_reads), [false; 4]);
+    }
 }

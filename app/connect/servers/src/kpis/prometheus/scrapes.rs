@@ -3,14 +3,16 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use shakedown_signals::{Interval, Time, Times};
+use futures_util::future::try_join_all;
+use shakedown_signals::{Interval, Time, Times, text};
 
+use super::Measured;
 use super::api::{Api, Row};
 use crate::Problem;
 use crate::kpis::present::PATIENCE;
 use crate::kpis::promql::{self, Selector};
 use crate::kpis::replies::{Failure, if_answered};
-use crate::kpis::resolution::usual_interval;
+use crate::kpis::resolution::{lifetime, usual_interval};
 use crate::kpis::tokens::{Language, quoted};
 
 /// It holds three samples of the slowest series that a server still takes for a live one.
@@ -86,4 +88,19 @@ pub async fn have_arrived(api: &Api<'_>, selector: &str, scrapes: Scrapes, end: 
     let rows =
         if_answered(api.instant(&format!("min(timestamp({selector}) > {dead})"), None).await)?.unwrap_or_default();
     Ok(rows.iter().filter_map(|row| row.value).all(|oldest| Time::from_secs_f64(oldest.value) + scrapes.shortest > end))
+}
+
+/// A note on the selectors of which no series has a recent sample at `end`. Nothing is awaited of those.
+pub async fn silence(api: &Api<'_>, measured: &Measured, end: Time, step: Duration) -> Result<Option<String>, Problem> {
+    let mut probes = Vec::new();
+    for (selector, scrapes) in measured {
+        let window = promql::written(lifetime(scrapes.longest, step));
+        let query = format!("count(last_over_time({selector}[{window}]))");
+        probes.push(async move { if_answered(api.instant(&query, Some(end)).await) });
+    }
+    let replies = measured.keys().zip(try_join_all(probes).await?);
+    let silent = replies.filter(|(_, rows)| rows.as_ref().is_some_and(Vec::is_empty));
+    let silent = text::list(silent.map(|(selector, _)| selector.trim_end_matches("{}")), 4);
+    let advice = "its exporter has stopped, or its samples arrive late and the range should be read again";
+    Ok((!silent.is_empty()).then(|| format!("there is no recent sample of {silent} at the end of the range: {advice}")))
 }

@@ -46,11 +46,17 @@ async fn thirty_thousand_points_arrive_whole_with_or_without_a_time_filter() {
 
     source.kpis.truncate(1);
     source.kpis[0].query = "SELECT count(v) FROM ramp GROUP BY time(10s)".to_owned();
-    assert_eq!(values(&read(&source, seconds(3, 33)).await.unwrap(), "plain"), [10.0; 3]);
+    let cut = read(&source, seconds(3, 33)).await.unwrap();
+    assert_eq!(values(&cut, "plain"), [7.0, 10.0, 10.0, 4.0]);
+    assert_says(&cut.notes.concat(), "cuts through its first or last bucket");
+    source.kpis[0].query = "SELECT non_negative_derivative(last(v), 1s) FROM ramp GROUP BY time(10s)".to_owned();
+    let growth = read(&source, seconds(3, 29)).await.unwrap();
+    assert_eq!((values(&growth, "plain"), growth.recording.extent()), (vec![1.0; 3], Some(seconds(3, 20))));
     for (query, words) in [
         ("SELECT v FROM nothing", "the reply is empty"),
         ("SELECT v ramp", "rejected the query"),
         ("SELECT v FROM ramp; DROP MEASUREMENT ramp", "one SELECT"),
+        ("SELECT v FROM ramp WHERE a != ';'", "one SELECT"),
         ("SELECT v INTO copy FROM ramp", "one SELECT"),
     ] {
         source.kpis[0].query = query.to_owned();
@@ -81,4 +87,28 @@ async fn awkward_names_are_offered_and_pods_that_write_at_their_own_moments_add_
     source.kpis[0].combine = None;
     let alone = values(&read(&source, seconds(0, 39)).await.unwrap(), &format!("{kpi}{{pod=\"2\"}}"));
     assert_eq!(alone, [&[2.0; 10][..], &[-1.0]].concat());
+}
+
+#[tokio::test]
+#[ignore = "needs InfluxDB"]
+async fn buckets_hold_just_the_range_and_a_lone_point_does_not_stand_for_it() {
+    // Minutes start 40 s after START.
+    let value = |at| [(-10, 7), (10, 9), (190, 8)].iter().find(|spike| spike.0 == at).map_or(1, |spike| spike.1);
+    let lines: String = (-60..3_600).step_by(10).map(|at| format!("m v={} {}\n", value(at), millis(at))).collect();
+    let queries = [
+        ("minutes", "SELECT max(v) FROM m GROUP BY time(1m)"),
+        ("mean", "SELECT mean(v) FROM m"),
+        ("first", "SELECT v FROM m LIMIT 1"),
+        ("once", "SELECT v FROM m WHERE v = 9"),
+    ];
+    let source = holding("kpis_edges", &lines, &queries).await;
+    let reading = read(&source, seconds(0, 180)).await.unwrap();
+    assert_eq!(values(&reading, "minutes"), [9.0, 1.0, 1.0, 1.0]);
+    assert_eq!(reading.recording.extent(), Some(seconds(0, 180)));
+    assert_eq!(values(&reading, "mean")[1..], [-1.0; 2]);
+    assert_eq!(values(&reading, "first"), [1.0, -1.0, -1.0]);
+    assert_eq!(values(&reading, "once"), [-1.0, 9.0, -1.0, -1.0]);
+    assert_eq!(values(&read(&source, seconds(-5, 5)).await.unwrap(), "minutes"), [1.0]);
+    // No point was due in the two seconds that are left of the first minute.
+    assert_eq!(values(&read(&source, seconds(38, 120)).await.unwrap(), "minutes"), [1.0; 2]);
 }

@@ -96,6 +96,8 @@ async fn a_dead_exporter_is_a_gap_and_a_slow_one_is_not() {
         ("once", "once"),
         ("mixed", "count(mixed)"),
         ("rate", "rate(dead[$__rate_interval])"),
+        ("wide", "sum(rate(dead[5m]))"),
+        ("age", "time() - timestamp((dead))"),
         ("narrow", "rate(dead[2s])"),
     ];
     let source = server.source(&queries);
@@ -106,6 +108,15 @@ async fn a_dead_exporter_is_a_gap_and_a_slow_one_is_not() {
     }
     assert_eq!((values(&reading, "once")[2], &values(&reading, "once")[4..]), (2.0, &[-1.0; 296][..]));
     assert_eq!(values(&reading, "mixed"), [2.0; 300]);
+    let wide = values(&reading, "wide");
+    assert!(wide[99] > 0.0 && wide[103..200] == [-1.0; 97] && wide[200] > 0.0, "{wide:?}");
+    assert_eq!(values(&reading, "age")[150], 51.0);
+    assert_says(&reading.notes.concat(), "there is no recent sample of dead");
+    assert!(!reading.notes.concat().contains("one scrape in"));
+    let coarse = server.source(&[("plain", "dead"), ("rate", "rate(dead[$__rate_interval])")]);
+    let notes = read_as(&coarse, seconds(0, 90), SECOND * 30, &ServiceMap::default()).await.unwrap().notes;
+    assert_eq!(notes.len(), 1, "{notes:?}");
+    assert_says(&notes[0], "\"plain\": at a step of 30s, only about one scrape in 30 is seen");
     let resolution = reading.recording.find("rate").unwrap().resolution();
     assert_eq!(resolution, Resolution { interval: Some(SECOND), window: Some(SECOND * 4) });
     assert_says(&reading.notes.concat(), "\"narrow\": its window of 2s holds fewer than four scrapes");
@@ -210,4 +221,31 @@ async fn every_preset_gives_the_figures_that_its_metrics_hold() {
     let others = [("cart_cpu", 0.5), ("cart_memory", 600.0), ("cart_jobs_rate", 3.0), ("wait_seconds_mean", 1.0)];
     others.into_iter().chain([("queue_length", 900.0)]).for_each(|(kpi, expected)| check(kpi, expected));
     assert_eq!(source.kpis.len(), 5 * 5 + 2 + 3);
+}
+
+#[tokio::test]
+#[ignore = "needs Prometheus"]
+async fn a_first_burst_of_failures_counts_and_the_past_of_a_returning_target_does_not() {
+    let series = |service: &str, instance: &str, status: u16| {
+        let labels = format!("job=\"{service}\",instance=\"{instance}\",http_response_status_code=\"{status}\"");
+        format!("http_server_request_duration_seconds_count{{{labels}}}")
+    };
+    let scrapes = |from: i64| (from..=1_200).step_by(15);
+    let stuck = |series: String, times: Vec<i64>| -> String {
+        times.iter().map(|at| format!("{series} 400 {}\n", START + at)).collect()
+    };
+    let with_outages = || scrapes(0).filter(|at| !(100..200).contains(at) && !(400..900).contains(at));
+    let history = line(&series("cart", "a", 200), 10.0, scrapes(0))
+        + &stuck(series("cart", "a", 503), scrapes(600).collect())
+        + &line(&series("db", "a", 200), 10.0, scrapes(0))
+        + &line(&series("db", "b", 200), 10.0, with_outages())
+        + &stuck(series("db", "b", 503), with_outages().collect());
+    let server = start(&history, &[]).await;
+    let mut source = server.source(&[]);
+    take_offer(&mut source, seconds(0, 1_200)).await;
+    let reading = read_as(&source, seconds(0, 1_200), SECOND * 15, &ServiceMap::default()).await.unwrap();
+    let cart = values(&reading, "cart_errors");
+    assert_eq!((&cart[1..40], &cart[44..]), (&[0.0; 39][..], &[0.0; 37][..]));
+    assert!(cart[40..44].iter().all(|share| (share - 0.4).abs() < 1e-9), "{cart:?}");
+    assert_eq!(values(&reading, "db_errors")[1..], [0.0; 80]);
 }

@@ -69,9 +69,10 @@ pub async fn read(kube: &Kube, range: Range<'_>) -> Result<Reading, Problem> {
 
     let Timeline { mut reading, incomplete, .. } = timeline;
     reading.recording.events.sort_by_key(|event| (event.interval.start, event.interval.end));
-    let kept_since = reports.iter().map(|report| report.last).fold(Time::now() - USUALLY_KEPT, Time::min);
     // A range of the last hour is a little older than that by the time it is read.
-    if kept_since.since(range.interval.start) > USUALLY_KEPT / 12 {
+    let usually_since = Time::now() - USUALLY_KEPT - USUALLY_KEPT / 12;
+    let kept_since = reports.iter().map(|report| report.last).fold(usually_since, Time::min);
+    if range.interval.start < kept_since {
         let since = Time::from_secs(kept_since.seconds() as i64);
         reading.notes.push(format!(
             "the range is older than the cluster keeps events, usually an hour: before {since}, scaling is unknown, \

@@ -94,7 +94,7 @@ impl Evidence {
         let kpi = change.kpis.iter().find(|kpi| Some(&kpi.name) == self.kpi.as_ref());
         bar(
             ui,
-            |ui| drop(ui.label(section(&change.fault))),
+            |ui| drop(ui.label(section("KPI pair"))),
             |ui| {
                 self.view.buttons_ui(ui, "KPI pairs", axis);
                 rules = kpi.and_then(|kpi| meaning_ui(ui, kpi, &judged.study.rules));

@@ -35,5 +35,11 @@ pub fn run(file: Option<PathBuf>) -> Result<(), String> {
     let options = eframe::NativeOptions { viewport, persistence_path, ..Default::default() };
     let setup = Setup { scratch, file, has_file_dialogs: true };
     eframe::run_native("Shakedown", options, Box::new(|creation| Ok(Box::new(Shakedown::new(creation, setup)))))
-        .map_err(|error| error.to_string())
+        .map_err(|error| match error {
+            // Before its cause, this one names a line of winit's source, which is of no use to anyone who reads it.
+            eframe::Error::WinitEventLoop(error) => {
+                error.to_string().rsplit(": ").next().unwrap_or_default().to_owned()
+            }
+            other => other.to_string(),
+        })
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use clap::Args;
 use shakedown_workbench::Error;
-use shakedown_workbench::definitions::source::{Header, Login, Route, Secret, Source, SourceKind};
+use shakedown_workbench::definitions::source::{Header, Login, Route, Secret, Source};
 use shakedown_workbench::signals::duration;
 
 #[derive(Args, Default, PartialEq)]
@@ -98,7 +98,7 @@ impl AccessArguments {
                 set(&mut source.cluster.context, self.context.clone());
                 set(&mut source.cluster.namespace, self.namespace.clone());
             }
-            if matches!(source.kind, SourceKind::Influxdb1 | SourceKind::Influxdb2) {
+            if source.kind.is_influxdb() {
                 set(&mut source.database, self.database.clone());
                 set(&mut source.organisation, self.organisation.clone());
             }

@@ -156,6 +156,11 @@ impl SourceKind {
         matches!(self, Self::Prometheus | Self::Influxdb1 | Self::Influxdb2 | Self::Scrape)
     }
 
+    /// Whether it is either version of InfluxDB.
+    pub fn is_influxdb(self) -> bool {
+        matches!(self, Self::Influxdb1 | Self::Influxdb2)
+    }
+
     /// Whether its address is a path.
     pub fn is_file(self) -> bool {
         matches!(self, Self::LogFile | Self::SpanFile)

@@ -122,6 +122,19 @@ pub fn labelled<R>(ui: &mut Ui, name: &str, control: impl FnOnce(&mut Ui) -> R) 
     both.inner
 }
 
+/// A box over the whole window, which takes all input until it is closed.
+pub fn modal<R>(ui: &Ui, name: &str, width: f32, content: impl FnOnce(&mut Ui) -> R) -> egui::ModalResponse<R> {
+    egui::Modal::new(egui::Id::unique(name)).frame(Frame::window(ui.style())).show(ui.ctx(), |ui| {
+        ui.set_width(width);
+        content(ui)
+    })
+}
+
+/// A thin bar that is filled to `share`.
+pub fn progress_bar(ui: &mut Ui, share: f32, width: f32) {
+    ui.add(egui::ProgressBar::new(share).desired_width(width).desired_height(6.0).fill(Palette::of(ui).accent));
+}
+
 /// A box that groups what belongs together.
 pub fn well(ui: &Ui) -> Frame {
     Frame::new().fill(Palette::of(ui).panel).corner_radius(theme::CORNER).inner_margin(8)

@@ -25,6 +25,7 @@ mod symbols;
 pub mod text;
 mod time;
 mod unit;
+pub mod unit_label;
 
 pub use calls::{Call, CallGraph};
 pub use logs::{Level, LogRecord, Logs};

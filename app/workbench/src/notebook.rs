@@ -135,7 +135,11 @@ impl Notebook {
     pub fn baseline(&self) -> Result<Baseline, Error> {
         match &self.subject {
             Subject::Study(study) => Baseline::of_study(study),
-            Subject::Sheet(sheet) => Ok(Baseline { runs: vec![(*sheet.recording).clone()], rules: self.rules() }),
+            Subject::Sheet(Sheet { recording, .. }) => {
+                let run =
+                    Recording { events: recording.events.clone(), ..Recording::of_series(recording.series.clone()) };
+                Ok(Baseline { runs: vec![run], rules: self.rules() })
+            }
         }
     }
 

@@ -185,9 +185,8 @@ impl Study {
         all.reverse();
         let named = |name| names::find("experiment or comparison", name, all.iter().map(|(_, name, _)| name.as_str()));
         match all.get(name.map_or(Ok(0), named).map_err(|error| Error::in_file(project.path(), error))?) {
-            Some((.., Item::Experiment(id))) => Self::of_experiment(project, *id),
-            Some((.., Item::Comparison(id))) => Self::of_comparison(project, *id),
-            _ => Err(Error::in_file(project.path(), "it holds no experiment or comparison")),
+            Some((.., item)) => Self::of_item(project, *item),
+            None => Err(Error::in_file(project.path(), "it holds no experiment or comparison")),
         }
     }
 

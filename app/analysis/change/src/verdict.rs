@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use shakedown_definitions::{KpiMeaning, Side};
-use shakedown_signals::{Unit, stats, text};
+use shakedown_signals::{Unit, stats, text, unit_label};
 
 /// The verdict on a change. The gravest sorts first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -116,7 +116,7 @@ pub struct KpiVerdict {
     #[serde(flatten)]
     pub meaning: KpiMeaning,
     /// What the levels are measured in.
-    #[serde(serialize_with = "unit_label")]
+    #[serde(with = "unit_label")]
     pub unit: Option<Unit>,
     /// The levels before the fault, or throughout runs without one.
     pub calm: Levels,
@@ -126,10 +126,6 @@ pub struct KpiVerdict {
     pub scored_when_calm: bool,
     /// The levels and the rule that decided, in a sentence.
     pub reason: String,
-}
-
-fn unit_label<S: serde::Serializer>(unit: &Option<Unit>, serializer: S) -> Result<S::Ok, S::Error> {
-    unit.map(Unit::label).serialize(serializer)
 }
 
 impl KpiVerdict {

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use shakedown_signals::names;
 
-use super::{Secret, Source, SourceKind, Telemetry};
+use super::{Secret, Source, Telemetry};
 use crate::DefinitionError;
 
 /// Words that mark a header or a URL's parameter as one that carries a secret: alone, and also within another word.
@@ -51,8 +51,7 @@ impl Source {
             let port = self.origin().rsplit(['/', ']']).next().and_then(|host| Some(host.split_once(':')?.1));
             require(port.is_none_or(|port| port.parse::<u16>().is_ok()), "its URL has a port that is no number")?;
         }
-        let is_influx = matches!(self.kind, SourceKind::Influxdb1 | SourceKind::Influxdb2);
-        require(is_influx || self.database.is_empty(), "only InfluxDB has a database")?;
+        require(self.kind.is_influxdb() || self.database.is_empty(), "only InfluxDB has a database")?;
         require(self.kind.has_kpis() || self.kpis.is_empty(), "this kind of source has no KPIs")?;
         let timeouts = Duration::from_millis(100)..=Duration::from_secs(3_600);
         require(timeouts.contains(&self.timeout), "its timeout must be from 100ms to 1h")?;
@@ -88,7 +87,7 @@ impl Source {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::source::{Header, Hidden, Login};
+    use crate::source::{Header, Hidden, Login, SourceKind};
 
     #[test]
     fn a_secret_in_a_url_or_header_is_refused_and_not_repeated() {

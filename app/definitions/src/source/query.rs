@@ -1,7 +1,7 @@
 //! A query, and how its series become KPIs.
 
 use serde::{Deserialize, Serialize};
-use shakedown_signals::Unit;
+use shakedown_signals::{Unit, unit_label};
 
 use crate::Role;
 
@@ -48,18 +48,5 @@ impl Combine {
     /// The way as it is written in definitions.
     pub fn word(self) -> &'static str {
         ["sum", "mean", "max", "min"][self as usize]
-    }
-}
-
-mod unit_label {
-    use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
-    use shakedown_signals::Unit;
-
-    pub fn serialize<S: Serializer>(unit: &Option<Unit>, serializer: S) -> Result<S::Ok, S::Error> {
-        unit.map(Unit::label).serialize(serializer)
-    }
-
-    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Unit>, D::Error> {
-        Unit::from_label(&String::deserialize(deserializer)?).map(Some).map_err(de::Error::custom)
     }
 }

@@ -1,12 +1,12 @@
 //! The one list of commands, which feeds the menus, the shortcuts and the palette.
 
-use egui::{Button, Id, Key, KeyboardShortcut, MenuBar, Modal, Modifiers, ThemePreference, Ui, ViewportCommand};
+use egui::{Button, Key, KeyboardShortcut, MenuBar, Modifiers, ThemePreference, Ui, ViewportCommand};
 
 use super::Shakedown;
 use super::pages::Page;
 use super::picker::Purpose;
 use crate::demo::DemoScreen;
-use crate::widgets::{caption, search_ui, section};
+use crate::widgets::{caption, modal, search_ui, section};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Command {
@@ -93,16 +93,10 @@ impl Commands {
             }
         });
         if let Some(open) = self.open {
-            let modal =
-                Modal::new(Id::unique("commands")).frame(egui::Frame::window(ui.style())).show(ui.ctx(), |ui| {
-                    ui.set_width(460.0);
-                    match open {
-                        Command::Palette => {
-                            given = search_ui(ui, "Find a command", &named).map(|at| ALL[at].0).or(given)
-                        }
-                        _ => help_ui(ui, &named),
-                    }
-                });
+            let modal = modal(ui, "commands", 460.0, |ui| match open {
+                Command::Palette => given = search_ui(ui, "Find a command", &named).map(|at| ALL[at].0).or(given),
+                _ => help_ui(ui, &named),
+            });
             self.open = self.open.filter(|_| !modal.should_close() && given.is_none());
         }
         given

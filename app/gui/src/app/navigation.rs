@@ -1,6 +1,6 @@
 //! The panel on the left: what the project holds.
 
-use egui::{Frame, Id, Label, Modal, Rect, RichText, ScrollArea, Ui, UiBuilder, Vec2};
+use egui::{Frame, Label, Rect, RichText, ScrollArea, Ui, UiBuilder, Vec2};
 use lucide_icons::Icon;
 use shakedown_workbench::store::Project;
 use shakedown_workbench::{Entry, Item, remove};
@@ -9,7 +9,7 @@ use super::Shakedown;
 use super::commands::Command;
 use super::pages::Page;
 use crate::theme::{self, Palette};
-use crate::widgets::{badge, button, caption, clickable, emphasis, icon, icon_button, prose, section};
+use crate::widgets::{badge, button, caption, clickable, emphasis, icon, icon_button, modal, prose, section};
 
 #[derive(Default)]
 pub struct Navigation {
@@ -89,8 +89,7 @@ impl Shakedown {
 
     fn removal_ui(&mut self, ui: &mut Ui) {
         let Some(Entry { item, name, size, .. }) = self.navigation.doomed.clone() else { return };
-        let modal = Modal::new(Id::unique("removal")).frame(Frame::window(ui.style())).show(ui.ctx(), |ui| {
-            ui.set_width(400.0);
+        let modal = modal(ui, "removal", 400.0, |ui| {
             prose(ui, section(format!("Remove \"{name}\"?")));
             prose(ui, format!("Its {size} and its hypotheses are deleted from the project. This cannot be undone."));
             ui.horizontal(|ui| (ui.button("Keep it").clicked(), button(ui, Icon::Trash2, "Remove it").clicked())).inner

@@ -5,14 +5,14 @@ use std::pin::Pin;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use egui::{Id, Key, Modal, Ui};
+use egui::{Key, Ui};
 use lucide_icons::Icon;
 use rfd::{AsyncFileDialog, FileHandle};
 use shakedown_workbench::definitions::source::Telemetry;
 use shakedown_workbench::store::ExperimentId;
 use shakedown_workbench::{Job, Study, Wake};
 
-use crate::widgets::{primary, section, text_field};
+use crate::widgets::{modal, primary, section, text_field};
 
 /// A dialog that fails ends like one that is cancelled, but sooner than any person could.
 const SLOWEST_FAILURE: Duration = Duration::from_secs(1);
@@ -95,8 +95,7 @@ impl Picker {
         let mut is_cancelled =
             matches!(answer, Some(Ok(None))) && self.asked.elapsed() > SLOWEST_FAILURE && self.typed.is_empty();
         let mut path = answer.and_then(Result::ok).flatten();
-        let modal = Modal::new(Id::unique("picker")).frame(egui::Frame::window(ui.style())).show(ui.ctx(), |ui| {
-            ui.set_width(480.0);
+        let modal = modal(ui, "picker", 480.0, |ui| {
             ui.label(section(title));
             let is_entered = ui.input_mut(|input| input.consume_key(egui::Modifiers::NONE, Key::Enter));
             let field = text_field(ui, "Path", "Type or paste a path", &mut self.typed, f32::INFINITY);

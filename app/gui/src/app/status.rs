@@ -2,15 +2,14 @@
 
 use std::time::{Duration, Instant};
 
-use egui::{Context, ProgressBar, Ui};
+use egui::{Context, Ui};
 use lucide_icons::Icon;
 use shakedown_workbench::{Job, Notebook};
 
 use super::Shakedown;
 use super::commands::Command;
 use super::pages::Page;
-use crate::theme::Palette;
-use crate::widgets::{bar, button, caption, error, icon_button};
+use crate::widgets::{bar, button, caption, error, icon_button, progress_bar};
 
 /// How long a success is shown. A failure stays until it is dismissed.
 const SHOWN: Duration = Duration::from_secs(8);
@@ -103,9 +102,7 @@ impl Shakedown {
                 is_retried = is_unsaved && button(ui, Icon::Save, "Save again").clicked();
                 if let Some((share, words)) = progress {
                     is_stopped = button(ui, Icon::Square, "Stop").clicked();
-                    ui.add(
-                        ProgressBar::new(share).desired_width(160.0).desired_height(6.0).fill(Palette::of(ui).accent),
-                    );
+                    progress_bar(ui, share, 160.0);
                     ui.label(caption(words));
                 }
             },

@@ -5,7 +5,7 @@ mod grid;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use egui::{ProgressBar, Ui};
+use egui::Ui;
 use grid::RunGrid;
 use lucide_icons::Icon;
 use shakedown_workbench::definitions::{Experiment, Role, Run};
@@ -16,7 +16,7 @@ use shakedown_workbench::store::{ExperimentId, Project};
 use shakedown_workbench::{Error, Job, Launch, Progress, Study, Wake};
 
 use crate::plot::View;
-use crate::widgets::{bar, button, caption, emphasis, error, primary, prose, section};
+use crate::widgets::{bar, button, caption, emphasis, error, primary, progress_bar, prose, section};
 
 /// An experiment that has passed its checks, and where its runs go.
 #[derive(Clone)]
@@ -135,7 +135,7 @@ impl RunScreen {
         }
         if self.is_running() {
             let (share, words) = self.progress();
-            ui.add(ProgressBar::new(share).desired_height(6.0).fill(crate::theme::Palette::of(ui).accent));
+            progress_bar(ui, share, ui.available_width());
             ui.label(caption(words));
         }
         ui.add_space(8.0);

@@ -21,7 +21,7 @@ use shakedown_workbench::Wake;
 use shakedown_workbench::definitions::source::{Source, SourceKind, Telemetry};
 use shakedown_workbench::telemetry::Imported;
 
-use crate::widgets::{bar, button, caption, history_ui, icon_button, primary, section};
+use crate::widgets::{bar, button, caption, history_ui, icon_button, primary, progress_bar, section};
 
 /// How long after the last edit the sources are saved, in seconds.
 const SETTLING: f64 = 1.0;
@@ -248,12 +248,7 @@ impl TelemetryScreen {
                 ui.colored_label(ui.visuals().error_fg_color, format!("{name} is not saved like this: {problem}."));
             }
             if let Some((share, words)) = &progress {
-                ui.add(
-                    egui::ProgressBar::new(*share)
-                        .desired_width(240.0)
-                        .desired_height(6.0)
-                        .fill(crate::theme::Palette::of(ui).accent),
-                );
+                progress_bar(ui, *share, 240.0);
                 ui.label(caption(words));
             }
         };

@@ -1,6 +1,6 @@
 //! Reads one range of time from several sources into one recording.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
@@ -40,8 +40,6 @@ pub struct Imported {
     pub recording: Recording,
     /// The KPIs' roles, the step, and notes on what was empty, late or coarse.
     pub about: About,
-    /// The services as the sources spell them.
-    pub services: BTreeSet<String>,
 }
 
 impl Import {
@@ -136,8 +134,7 @@ impl Imported {
     pub(super) fn of(readings: Vec<(&Source, Reading)>, step: Duration) -> Result<Self, Error> {
         let (mut all, mut owners) = (Self::default(), HashMap::new());
         // InfluxDB may answer at the pace of its own samples, which only they can tell.
-        let is_gridded = |kind| !matches!(kind, SourceKind::Influxdb1 | SourceKind::Influxdb2);
-        all.about.step = readings.iter().all(|(source, _)| is_gridded(source.kind)).then_some(step);
+        all.about.step = readings.iter().all(|(source, _)| !source.kind.is_influxdb()).then_some(step);
         for (source, reading) in readings {
             for series in &reading.recording.series {
                 if let Some(other) =
@@ -151,7 +148,6 @@ impl Imported {
             }
             all.recording.absorb(reading.recording);
             all.about.rules.settings.extend(reading.roles);
-            all.services.extend(reading.services);
             all.about.notes.extend(reading.notes);
         }
         all.recording.events.sort_by_key(|event| event.interval.start);

@@ -34,7 +34,7 @@ pub fn verify_stored(
     let stored = all.pop().ok_or_else(|| refuse("it holds no recording: make one with `record`".to_owned()))?;
     let own: Vec<Wanted> = stored.hypotheses.iter().map(|it| Wanted::Formula(it.claim.clone())).collect();
     let pending = read_all(if wanted.is_empty() { &own } else { wanted })?;
-    let mut recording = project.recording(stored.id, Parts::Everything)?;
+    let mut recording = project.recording(stored.id, Parts::Kpis)?;
     annotations.apply(&mut recording).map_err(refuse)?;
     let kept = sampled_as(&stored.about, options);
     let options =

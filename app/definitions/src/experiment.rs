@@ -1,11 +1,13 @@
 //! An experiment: which versions meet which faults on which target, and how often.
 
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use shakedown_signals::duration;
 
-use crate::{Fault, KpiRules, KpiSetting, Side};
+use crate::source::{ServiceMap, Source, Telemetry};
+use crate::{Fault, KpiRules, KpiSetting, Reconfiguration, Side, Target, Version, Workload, is_default};
 
 /// Everything needed to run an experiment and to judge it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -22,6 +24,9 @@ pub struct Experiment {
     /// The service that users talk to. If one is named, its KPIs decide the verdict.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub edge: Option<String>,
+    /// Where commands run and relative paths start. A file's own folder is the default, and the start of this path.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub folder: PathBuf,
     /// The system under test.
     pub target: Target,
     /// The version before the change.
@@ -39,6 +44,15 @@ pub struct Experiment {
     /// The fault set. Each run holds one of them; if there are none, each run is fault-free.
     #[serde(default, rename = "fault", skip_serializing_if = "Vec::is_empty")]
     pub faults: Vec<Fault>,
+    /// Planned changes during the runs.
+    #[serde(default, rename = "reconfiguration", skip_serializing_if = "Vec::is_empty")]
+    pub reconfigurations: Vec<Reconfiguration>,
+    /// One name for each service that the sources spell differently.
+    #[serde(default, rename = "services", skip_serializing_if = "ServiceMap::is_empty")]
+    pub service_map: ServiceMap,
+    /// Where KPIs, logs, spans and events are read, besides those that the driver measures.
+    #[serde(default, rename = "source", skip_serializing_if = "Vec::is_empty")]
+    pub sources: Vec<Source>,
     /// Claims that are verified on every run.
     #[serde(default, rename = "hypothesis", skip_serializing_if = "Vec::is_empty")]
     pub hypotheses: Vec<Hypothesis>,
@@ -48,6 +62,38 @@ pub struct Experiment {
 }
 
 impl Experiment {
+    /// An experiment on `target` with one version, and nothing in it yet.
+    pub fn new(name: &str, target: Target) -> Self {
+        Self {
+            name: name.to_owned(),
+            repeats: Self::default_repeats(),
+            seed: Self::default_seed(),
+            edge: None,
+            folder: PathBuf::new(),
+            target,
+            baseline: Version::default(),
+            candidate: None,
+            workload: Workload::default(),
+            schedule: Schedule::default(),
+            faults: Vec::new(),
+            reconfigurations: Vec::new(),
+            service_map: ServiceMap::default(),
+            sources: Vec::new(),
+            hypotheses: Vec::new(),
+            kpis: Vec::new(),
+        }
+    }
+
+    /// Where a path that it names leads.
+    pub fn path(&self, path: impl AsRef<Path>) -> PathBuf {
+        self.folder.join(path)
+    }
+
+    /// Its sources, with the map of their services.
+    pub fn telemetry(&self) -> Telemetry {
+        Telemetry { services: self.service_map.clone(), sources: self.sources.clone() }
+    }
+
     /// Three runs of each version find a KPI that got worse by half.
     pub fn default_repeats() -> u32 {
         3
@@ -81,6 +127,28 @@ impl Experiment {
         slot.and_then(|index| self.faults.get(index)).map_or_else(|| Fault::NONE.to_owned(), Fault::name)
     }
 
+    /// The planned changes in the runs of one of [`Self::fault_slots`], the earliest first.
+    pub fn reconfigurations_in(&self, slot: Option<usize>) -> Vec<&Reconfiguration> {
+        let name = self.fault_name(slot);
+        let mut all: Vec<_> =
+            self.reconfigurations.iter().filter(|it| it.with.is_empty() || it.with.contains(&name)).collect();
+        all.sort_by_key(|change| change.at);
+        all
+    }
+
+    /// The time that a run of one of [`Self::fault_slots`] records. Its recovery follows the last thing that happens.
+    pub fn recorded_time(&self, slot: Option<usize>) -> Duration {
+        let Schedule { calm, recovery, .. } = self.schedule;
+        let fault_end = slot.map(|index| calm + self.faults[index].duration);
+        let last = fault_end.max(self.reconfigurations_in(slot).last().map(|change| change.at));
+        last.map_or(calm, |last| calm.max(last + recovery))
+    }
+
+    /// The same with its warm-up: all the time that it is under traffic.
+    pub fn run_time(&self, slot: Option<usize>) -> Duration {
+        self.schedule.warm_up + self.recorded_time(slot)
+    }
+
     /// How many runs the whole experiment takes.
     pub fn run_count(&self) -> usize {
         self.sides().len() * self.faults.len().max(1) * self.repeats as usize
@@ -93,66 +161,14 @@ impl Experiment {
 
     /// Whether runs made for `other` serve this experiment too: the two differ at most in how they are judged.
     pub fn runs_like(&self, other: &Self) -> bool {
-        let unjudged = |experiment: &Self| Self { edge: None, hypotheses: vec![], kpis: vec![], ..experiment.clone() };
+        let unjudged = |experiment: &Self| Self {
+            edge: None,
+            folder: PathBuf::new(),
+            hypotheses: vec![],
+            kpis: vec![],
+            ..experiment.clone()
+        };
         unjudged(self) == unjudged(other)
-    }
-}
-
-/// The system under test and the way to reach it.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(tag = "kind", rename_all = "kebab-case", deny_unknown_fields)]
-pub enum Target {
-    /// The built-in demo shop, which is a simulation.
-    Shop {},
-}
-
-impl Target {
-    /// What it is called in a sentence.
-    pub fn title(&self) -> &'static str {
-        match self {
-            Self::Shop {} => "the demo shop, a simulation",
-        }
-    }
-}
-
-/// One version of the system.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Version {
-    /// The step that deploys it. Without one, the target runs as it is.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub deploy: Option<Deploy>,
-}
-
-/// The step that puts a version in place.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(tag = "kind", rename_all = "kebab-case", deny_unknown_fields)]
-pub enum Deploy {
-    /// Starts the demo shop with one of its built-in changes.
-    Shop {
-        /// The change's code, such as `E7`.
-        change: String,
-        /// Scales the change.
-        #[serde(default = "one")]
-        size: f64,
-    },
-}
-
-fn one() -> f64 {
-    1.0
-}
-
-/// The traffic sent to the system's edge.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Workload {
-    /// Requests a second.
-    pub rate: f64,
-}
-
-impl Default for Workload {
-    fn default() -> Self {
-        Self { rate: 60.0 }
     }
 }
 
@@ -169,11 +185,21 @@ pub struct Schedule {
     /// The time that is recorded after the fault is undone.
     #[serde(with = "duration")]
     pub recovery: Duration,
+    /// The longest that a rollout may take, and the system to become steady before a run.
+    #[serde(with = "duration", skip_serializing_if = "Schedule::is_usual_patience")]
+    pub patience: Duration,
+}
+
+impl Schedule {
+    fn is_usual_patience(patience: &Duration) -> bool {
+        *patience == Self::default().patience
+    }
 }
 
 impl Default for Schedule {
     fn default() -> Self {
-        Self { warm_up: Duration::from_secs(5), calm: Duration::from_secs(30), recovery: Duration::from_secs(30) }
+        let [warm_up, calm, recovery, patience] = [5, 30, 30, 300].map(Duration::from_secs);
+        Self { warm_up, calm, recovery, patience }
     }
 }
 

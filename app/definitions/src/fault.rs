@@ -1,10 +1,14 @@
 //! Faults: what is disturbed, where, how hard and for how long.
 
-use std::ops::RangeInclusive;
+mod kind;
+
 use std::time::Duration;
 
+pub use kind::FaultKind;
 use serde::{Deserialize, Serialize};
-use shakedown_signals::duration;
+use shakedown_signals::{duration, text};
+
+use crate::{Command, Way, is_default};
 
 /// One disturbance of one service.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -15,7 +19,8 @@ pub struct Fault {
     pub given_name: Option<String>,
     /// What is disturbed.
     pub kind: FaultKind,
-    /// Where.
+    /// Where. Empty for a fault of the driver or of commands that has no one place.
+    #[serde(default, skip_serializing_if = "is_default")]
     pub service: String,
     /// How hard, in the terms of [`FaultKind::strength_meaning`]; the kind's default if absent.
     #[serde(default, rename = "strength", skip_serializing_if = "Option::is_none")]
@@ -23,6 +28,33 @@ pub struct Fault {
     /// For how long.
     #[serde(default = "Fault::default_duration", with = "duration")]
     pub duration: Duration,
+    /// How many of the service's instances are struck, if not all. A kill says so by its strength.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub instances: Option<u32>,
+    /// For a network fault: the one other service whose traffic with this one is struck. Empty is all traffic.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub peer: String,
+    /// For a delay: by how many milliseconds it varies either way.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub jitter: f64,
+    /// For error replies: their status, if not 503.
+    #[serde(default, rename = "status", skip_serializing_if = "is_default")]
+    pub given_status: Option<u16>,
+    /// What causes it, where the target has several ways.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub via: Option<Way>,
+    /// Whether a tool's word that it took hold is enough, even if no KPI moves.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub trust_status: bool,
+    /// For a fault of commands: causes it, and returns.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub inject: Command,
+    /// Exits with 0 while it holds, and only then.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub confirm: Command,
+    /// Ends it. It must be safe to repeat, and to run if `inject` has not.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub undo: Command,
 }
 
 impl Fault {
@@ -31,8 +63,22 @@ impl Fault {
 
     /// A fault of the kind's default strength and duration.
     pub fn new(kind: FaultKind, service: &str) -> Self {
-        let duration = Self::default_duration();
-        Self { given_name: None, kind, service: service.to_owned(), given_strength: None, duration }
+        Self {
+            given_name: None,
+            kind,
+            service: service.to_owned(),
+            given_strength: None,
+            duration: Self::default_duration(),
+            instances: None,
+            peer: String::new(),
+            jitter: 0.0,
+            given_status: None,
+            via: None,
+            trust_status: false,
+            inject: Command::default(),
+            confirm: Command::default(),
+            undo: Command::default(),
+        }
     }
 
     fn default_duration() -> Duration {
@@ -41,111 +87,31 @@ impl Fault {
 
     /// The name shown in verdicts, such as "CPU load on cart".
     pub fn name(&self) -> String {
-        self.given_name.clone().unwrap_or_else(|| format!("{} on {}", self.kind.title(), self.service))
+        let title = self.kind.title();
+        self.given_name.clone().unwrap_or_else(|| match (self.service.as_str(), self.peer.as_str()) {
+            ("", _) => title.to_owned(),
+            (service, "") => format!("{title} on {service}"),
+            (service, peer) => format!("{title} between {service} and {peer}"),
+        })
+    }
+
+    /// The status of its error replies.
+    pub fn status(&self) -> u16 {
+        self.given_status.unwrap_or(503)
+    }
+
+    /// How many of a service's `available` instances it strikes, or else why there are too few.
+    pub fn reach(&self, available: usize) -> Result<usize, String> {
+        let asked = if self.kind == FaultKind::Kill { Some(self.strength() as u32) } else { self.instances };
+        match asked.map_or(available, |asked| asked as usize) {
+            reach if (1..=available).contains(&reach) => Ok(reach),
+            _ if available == 0 => Err(format!("{} has no instance that runs", self.service)),
+            _ => Err(format!("{} has only {}", self.service, text::count(available, "instance"))),
+        }
     }
 
     /// How hard it strikes, in the terms of [`FaultKind::strength_meaning`].
     pub fn strength(&self) -> f64 {
         self.given_strength.unwrap_or_else(|| self.kind.default_strength())
-    }
-}
-
-/// The kinds of disturbance.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum FaultKind {
-    /// More traffic than usual.
-    WorkloadSpike,
-    /// Requests whose token has lapsed.
-    ExpiredRequests,
-    /// Calls take longer to arrive.
-    NetworkDelay,
-    /// Packets are lost and sent again.
-    PacketLoss,
-    /// Calls arrive twice.
-    Duplication,
-    /// Another process takes processor time.
-    Cpu,
-    /// Another process takes memory.
-    Memory,
-    /// Another process keeps the disk busy.
-    DiskIo,
-    /// Instances die, and stay down until the fault ends.
-    Kill,
-}
-
-impl FaultKind {
-    /// Every kind, in the order of their codes F1 to F9.
-    pub const ALL: [Self; 9] = [
-        Self::WorkloadSpike,
-        Self::ExpiredRequests,
-        Self::NetworkDelay,
-        Self::PacketLoss,
-        Self::Duplication,
-        Self::Cpu,
-        Self::Memory,
-        Self::DiskIo,
-        Self::Kill,
-    ];
-
-    /// `F1` to `F9`.
-    pub fn code(self) -> String {
-        format!("F{}", self as usize + 1)
-    }
-
-    /// The kind's name in prose.
-    pub fn title(self) -> &'static str {
-        match self {
-            Self::WorkloadSpike => "Workload spike",
-            Self::ExpiredRequests => "Expired requests",
-            Self::NetworkDelay => "Network delay",
-            Self::PacketLoss => "Packet loss",
-            Self::Duplication => "Duplication",
-            Self::Cpu => "CPU load",
-            Self::Memory => "Memory pressure",
-            Self::DiskIo => "Disk load",
-            Self::Kill => "Instance killed",
-        }
-    }
-
-    /// What the strength of this kind measures.
-    pub fn strength_meaning(self) -> &'static str {
-        match self {
-            Self::WorkloadSpike => "the multiple of the usual traffic",
-            Self::ExpiredRequests => "the share of calls that have expired",
-            Self::NetworkDelay => "the milliseconds added to each call",
-            Self::PacketLoss => "the share of packets lost",
-            Self::Duplication => "the share of calls that arrive twice",
-            Self::Cpu => "the cores taken on each instance",
-            Self::Memory => "the MiB taken on each instance",
-            Self::DiskIo => "the share of the disk's time taken",
-            Self::Kill => "the number of instances killed",
-        }
-    }
-
-    /// The strengths that make sense.
-    pub fn strength_range(self) -> RangeInclusive<f64> {
-        match self {
-            Self::WorkloadSpike => 1.0..=20.0,
-            Self::ExpiredRequests | Self::PacketLoss | Self::Duplication | Self::DiskIo => 0.0..=1.0,
-            Self::NetworkDelay => 0.0..=600_000.0,
-            Self::Cpu => 0.0..=1_024.0,
-            Self::Memory => 0.0..=16_777_216.0,
-            Self::Kill => 1.0..=10_000.0,
-        }
-    }
-
-    /// A strength that a healthy system notices and survives.
-    pub fn default_strength(self) -> f64 {
-        match self {
-            Self::WorkloadSpike => 2.0,
-            Self::ExpiredRequests => 0.3,
-            Self::NetworkDelay => 100.0,
-            Self::PacketLoss => 0.2,
-            Self::Duplication => 0.5,
-            Self::Cpu | Self::Kill => 1.0,
-            Self::Memory => 400.0,
-            Self::DiskIo => 0.6,
-        }
     }
 }

@@ -16,18 +16,34 @@
 //! ```
 
 mod about;
+mod command;
 mod experiment;
 mod fault;
 mod kpi;
+mod reconfiguration;
 pub mod rig;
 mod run;
 pub mod source;
+mod target;
 mod toml_form;
 mod validate;
+mod version;
+mod way;
+mod workload;
 
 pub use about::About;
-pub use experiment::{Deploy, Experiment, Hypothesis, Schedule, Target, Version, Workload};
+pub use command::Command;
+pub use experiment::{Experiment, Hypothesis, Schedule};
 pub use fault::{Fault, FaultKind};
 pub use kpi::{Direction, KpiMeaning, KpiRules, KpiSetting, Role};
+pub use reconfiguration::{Reconfiguration, ReconfigurationKind};
 pub use run::{Run, RunKey, Side};
+pub use target::{Pods, Process, Proxy, Service, Target, TargetKind, Toxiproxy};
 pub use toml_form::DefinitionError;
+pub use version::{Deploy, Version};
+pub use way::Way;
+pub use workload::{DriverKind, Request, Workload};
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}

@@ -14,6 +14,8 @@ use serde::{Deserialize, Serialize};
 pub use services::ServiceMap;
 use shakedown_signals::duration;
 
+use crate::is_default;
+
 /// The sources of a project or of a TOML file, with the map that joins their services' names.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -62,10 +64,6 @@ pub struct Source {
     /// What a source of KPIs is asked.
     #[serde(default, rename = "kpi", skip_serializing_if = "Vec::is_empty")]
     pub kpis: Vec<KpiQuery>,
-}
-
-fn is_default<T: Default + PartialEq>(value: &T) -> bool {
-    *value == T::default()
 }
 
 impl Source {

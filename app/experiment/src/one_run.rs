@@ -1,124 +1,151 @@
-//! The steps of one run: deploy, warm up, record calm time, hold the fault, undo it, record the recovery.
+//! The steps of one run under traffic: warm up, record calm time, hold the fault, undo it, record the recovery.
 
+use std::cell::Cell;
 use std::time::Duration;
 
-use shakedown_definitions::rig::{Rig, TargetError};
-use shakedown_definitions::{Experiment, Fault, RunKey};
-use shakedown_signals::{Event, EventKind, Interval, Recording, Time};
+use futures_util::future::try_join;
+use shakedown_definitions::rig::Proof;
+use shakedown_definitions::{Fault, Reconfiguration, RunKey, Side, Workload};
+use shakedown_signals::{EventKind, Interval, Recording, stats};
+use tokio::time::{Instant, sleep, sleep_until};
 
-use crate::Cancel;
+use crate::effect;
+use crate::orders::Order;
+use crate::stage::{Miss, RunError, Stage};
+use crate::watch::{Guard, Log};
 
-/// Looks at what a run has recorded over an interval that ends now, and says why it must end, if it must.
-pub type Guard<'a> = dyn Fn(&Recording, Interval) -> Option<String> + Sync + 'a;
-
-/// Why a run left no recording.
-pub enum Halt {
-    Cancelled,
-    Failed(TargetError),
-}
-
-impl From<TargetError> for Halt {
-    fn from(error: TargetError) -> Self {
-        Self::Failed(error)
-    }
-}
+/// A baseline that fails a greater share of its requests before any fault is nothing to compare with.
+const MOST_CALM_ERRORS: f64 = 0.5;
+/// By how much the wall clock may part from the timers in one run.
+const MOST_CLOCK_SLIP: Duration = Duration::from_secs(2);
 
 pub struct Performer<'a> {
-    pub rig: &'a Rig,
+    pub stage: &'a Stage<'a>,
     pub guard: Option<&'a Guard<'a>>,
-    pub cancel: &'a Cancel,
-}
-
-/// The recorded part of a run, so far.
-struct Log {
-    start: Time,
-    events: Vec<Event>,
+    pub is_shown: bool,
+    /// Whether a baseline that does not serve ends the experiment, and not only the run.
+    pub is_first: bool,
 }
 
 impl Performer<'_> {
-    pub async fn perform(&self, experiment: &Experiment, key: RunKey) -> Result<Recording, Halt> {
-        let rig = self.rig;
-        rig.deployer.deploy(experiment.version(key.side).and_then(|version| version.deploy.as_ref())).await?;
-        rig.driver.start(&experiment.workload).await?;
-        let observed = self.observe(experiment, key.fault.map(|index| &experiment.faults[index])).await;
-        let end = (rig.clock)();
-        rig.driver.stop().await?;
-        let Log { start, events } = observed?;
-        let mut recording = Recording { events, ..Recording::default() };
-        for source in &rig.sources {
-            recording.absorb(source.read(Interval { start, end }).await?);
+    /// Lives through the run and reads what it left. The deployment is left alone, and all else is undone.
+    pub async fn perform(&self, key: RunKey) -> Result<Recording, RunError> {
+        let Self { stage, .. } = self;
+        let (experiment, needs_effect) = (stage.experiment, Cell::new(false));
+        let earlier = stage.acts_begun();
+        let started = stage.start_traffic().await;
+        if started.is_ok() {
+            sleep(experiment.schedule.warm_up).await;
+        }
+        let (log, since) = (Log::new(stage.now()), Instant::now());
+        let script = async {
+            started.map_err(Miss::Refused)?;
+            try_join(self.disturb(key, &log, &needs_effect), self.reconfigure(key, &log, since)).await
+        };
+        let ending = tokio::select! {
+            biased;
+            outcome = script => match outcome {
+                Ok(_) => None,
+                Err(Miss::Refused(flaw)) => Some((EventKind::Invalid, flaw)),
+                Err(Miss::Fatal(error)) => return Err(error),
+            },
+            reason = stage.watch(&log, log.start, self.guard, self.is_shown) => Some((EventKind::Abort, reason)),
+        };
+        let is_cut_short = ending.is_some();
+        if is_cut_short {
+            stage.end_after(earlier).await?;
+            log.faults_ended(stage.now(), |_| true);
+        }
+        let interval = Interval { start: log.start, end: stage.now() };
+        let slip = interval.duration().abs_diff(since.elapsed());
+        ending.into_iter().for_each(|(kind, reason)| log.add(interval.end, kind, reason));
+        let mut flaws: Vec<_> =
+            stage.stop_driver().await.err().map(|error| format!("The workload failed: {error}.")).into_iter().collect();
+        stage.end_after(earlier).await?;
+        let (mut recording, failures) = stage.read(interval).await;
+        recording.events.splice(0..0, log.events.take());
+        if !is_cut_short {
+            flaws.extend((slip > MOST_CLOCK_SLIP).then(|| "This machine slept, or its clock was set.".to_owned()));
+            let shortfall = stage.rig.driver.as_ref().and_then(|driver| driver.shortfall(interval));
+            flaws.extend(shortfall.map(|how| format!("The workload was not sent as planned: {how}.")));
+            flaws.extend(failures.iter().map(|error| format!("Its data could not be read: {error}.")));
+            let doubted = key.fault.map(|index| &experiment.faults[index]).filter(|_| needs_effect.get());
+            flaws.extend(doubted.filter(|fault| !effect::is_seen(experiment, fault, &recording)).map(|_| {
+                "No effect was seen: the fault was reported, but no KPI moved. Record a KPI of the struck service, \
+                 make the fault stronger, or set trust_status on it."
+                    .to_owned()
+            }));
+            recording.spoil(interval.end, flaws);
         }
         Ok(recording)
     }
 
-    /// Lives through the run under traffic.
-    async fn observe(&self, experiment: &Experiment, fault: Option<&Fault>) -> Result<Log, Halt> {
-        let schedule = &experiment.schedule;
-        self.wait(schedule.warm_up, None).await?;
-        let mut log = Log { start: (self.rig.clock)(), events: Vec::new() };
-        let mut abort = self.wait(schedule.calm, Some(&log)).await?;
-        if let Some(fault) = fault.filter(|_| abort.is_none()) {
-            abort = self.hold(fault, &mut log).await?;
-            if abort.is_none() {
-                abort = self.wait(schedule.recovery, Some(&log)).await?;
-            }
+    async fn disturb(&self, key: RunKey, log: &Log, needs_effect: &Cell<bool>) -> Result<(), Miss> {
+        let experiment = self.stage.experiment;
+        sleep(experiment.schedule.calm).await;
+        if key.side == Side::Baseline {
+            self.check_served(log).await?;
         }
-        let now = (self.rig.clock)();
-        log.events.extend(abort.map(|name| Event {
-            kind: EventKind::Abort,
-            name,
-            interval: Interval { start: now, end: now },
-        }));
-        Ok(log)
+        let Some(fault) = key.fault.map(|index| &experiment.faults[index]) else { return Ok(()) };
+        let proof = self.stage.hold(fault, log, async || sleep(fault.duration).await).await?;
+        needs_effect.set(proof == Proof::Reported && !fault.trust_status);
+        sleep(experiment.schedule.recovery).await;
+        Ok(())
     }
 
-    /// Holds the fault for its duration and logs when it really held. However that goes, the fault is undone.
-    async fn hold(&self, fault: &Fault, log: &mut Log) -> Result<Option<String>, Halt> {
-        let injector = self.rig.injectors.iter().find(|injector| injector.kinds().contains(&fault.kind));
-        let injector = injector.ok_or_else(|| TargetError(format!("the target cannot cause {:?}", fault.name())))?;
-        let held = async {
-            injector.inject(fault).await?;
-            let interval = Interval { start: (self.rig.clock)(), end: Time::from_nanos(i64::MAX) };
-            log.events.push(Event { kind: EventKind::Fault, name: fault.name(), interval });
-            self.wait(fault.duration, Some(log)).await
+    /// Two versions that both fail every request would look alike.
+    async fn check_served(&self, log: &Log) -> Result<(), Miss> {
+        let (name, mut sources) = (format!("{}_errors", Workload::CLIENT), self.stage.rig.sources.iter());
+        let Some(driver) = sources.find(|it| it.kpis().is_some_and(|kpis| kpis.contains(&name))) else { return Ok(()) };
+        let calm = driver.read_kpis(Interval { start: log.start, end: self.stage.now() }).await.unwrap_or_default();
+        let values = calm.find(&name).into_iter().flat_map(|series| series.values());
+        let share = stats::mean(values.copied());
+        if share > MOST_CALM_ERRORS {
+            let cause = format!("{:.0}% of the baseline's requests fail before any fault", 100.0 * share);
+            return Err(match self.is_first {
+                true => RunError(format!("{cause}: check the workload's URL, login and expected statuses")).into(),
+                false => Miss::Refused(format!("{cause}.")),
+            });
         }
-        .await;
-        injector.undo(fault).await?;
-        if let Some(event) = log.events.last_mut() {
-            event.interval.end = (self.rig.clock)();
-        }
-        held
+        Ok(())
     }
 
-    /// Lets `duration` pass. If there is a `log` to watch, the guard may cut that short, and its reason is returned.
-    async fn wait(&self, duration: Duration, log: Option<&Log>) -> Result<Option<String>, Halt> {
-        tokio::select! {
-            // An unbiased choice would draw on randomness that no seed controls.
-            biased;
-            () = self.cancel.requested() => Err(Halt::Cancelled),
-            () = tokio::time::sleep(duration) => Ok(None),
-            reason = self.watch(log) => Ok(Some(reason)),
+    async fn reconfigure(&self, key: RunKey, log: &Log, since: Instant) -> Result<(), Miss> {
+        let changes = self.stage.experiment.reconfigurations_in(key.fault);
+        for change in &changes {
+            sleep_until(since + change.at).await;
+            self.stage.change(change, log).await?;
         }
+        if !changes.is_empty() {
+            sleep(self.stage.experiment.schedule.recovery).await;
+        }
+        Ok(())
+    }
+}
+
+impl Stage<'_> {
+    /// Makes a planned change, and logs it.
+    pub async fn change(&self, change: &Reconfiguration, log: &Log) -> Result<(), Miss> {
+        let made = self.begin(Order::Change(change)).await;
+        made.map_err(|miss| miss.reworded(|cause| format!("{:?} could not be made: {cause}.", change.name())))?;
+        log.add(self.now(), EventKind::Reconfiguration, change.name());
+        Ok(())
     }
 
-    /// Returns only when the guard objects, or can no longer see.
-    async fn watch(&self, log: Option<&Log>) -> String {
-        let Some((guard, log)) = self.guard.zip(log) else { return std::future::pending().await };
-        loop {
-            let asked = tokio::time::Instant::now();
-            let so_far = Interval { start: log.start, end: (self.rig.clock)() };
-            let mut recording = Recording { events: log.events.clone(), ..Recording::default() };
-            for source in &self.rig.sources {
-                match source.read_kpis(so_far).await {
-                    Ok(part) => recording.series.extend(part.series),
-                    Err(error) => return format!("The guards' data stopped coming: {error}."),
-                }
-            }
-            if let Some(reason) = guard(&recording, so_far) {
-                return reason;
-            }
-            // Every look reads the whole run, so after ten minutes they grow rarer.
-            tokio::time::sleep_until(asked + (so_far.duration() / 600).max(Duration::from_secs(1))).await;
+    /// Holds the fault from when it takes hold `until` that is over, and logs when it really held.
+    pub async fn hold(&self, fault: &Fault, log: &Log, until: impl AsyncFnOnce()) -> Result<Proof, Miss> {
+        let open = self.begin(Order::Fault(fault)).await;
+        let open = open.map_err(|miss| miss.reworded(|cause| format!("The fault did not take hold: {cause}.")))?;
+        log.fault_began(self.now(), fault.name());
+        until().await;
+        let proof = open.act.review().await;
+        self.end(&open).await?;
+        log.faults_ended(self.now(), |name| name == open.name.name);
+        if let Ok(Proof::Seen(Some(how_far))) = &proof {
+            let note = format!("{}: {how_far}", open.name.name);
+            log.add(self.now(), EventKind::Note, &note);
+            self.say(note);
         }
+        proof.map_err(|error| Miss::Refused(format!("The fault did not hold: {error}.")))
     }
 }

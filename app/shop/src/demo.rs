@@ -20,29 +20,22 @@ pub fn demo_experiment(change: Change, size: f64, faults: &[FaultKind]) -> Exper
     let sized = if size == 1.0 { String::new() } else { format!(" (size {size})") };
     let promise = |(name, sentence): (&str, &str)| Hypothesis::new(name, sentence);
     Experiment {
-        name: format!("{}{sized}", change.title()),
-        repeats: Experiment::default_repeats(),
-        seed: Experiment::default_seed(),
         edge: Some(Service::Gateway.name().to_owned()),
-        target: Target::Shop {},
-        baseline: Version::default(),
         candidate: Some(Version { deploy: Some(Deploy::Shop { change: change.code().to_owned(), size }) }),
-        workload: Default::default(),
-        schedule: Default::default(),
         faults: faults.iter().map(|&kind| Fault::new(kind, usual_service(kind).name())).collect(),
         hypotheses: PROMISES.map(promise).into(),
-        kpis: Vec::new(),
+        ..Experiment::new(&format!("{}{sized}", change.title()), Target::default())
     }
 }
 
 fn usual_service(kind: FaultKind) -> Service {
     match kind {
-        FaultKind::WorkloadSpike => Service::Gateway,
         FaultKind::ExpiredRequests | FaultKind::Cpu => Service::Cart,
         FaultKind::NetworkDelay => Service::Shipping,
         FaultKind::PacketLoss | FaultKind::Memory => Service::Catalogue,
         FaultKind::Duplication => Service::Checkout,
         FaultKind::DiskIo => Service::Database,
         FaultKind::Kill => Service::Payment,
+        _ => Service::Gateway,
     }
 }

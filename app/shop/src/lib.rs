@@ -11,7 +11,7 @@
 //! use shakedown_definitions::{FaultKind, rig::Simulation};
 //! use shakedown_shop::{Change, Shop, demo_experiment};
 //!
-//! let experiment = demo_experiment("E7".parse::<Change>()?, 1.0, &FaultKind::ALL);
+//! let experiment = demo_experiment("E7".parse::<Change>()?, 1.0, &FaultKind::CODED);
 //! assert_eq!(Shop.check(&experiment), Ok(()));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```

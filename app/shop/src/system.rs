@@ -59,7 +59,7 @@ pub struct Pool {
     pub instances: Vec<Instance>,
     pub next_instance: Cell<usize>,
     /// The strength of each kind of fault while it holds.
-    faults: [Cell<Option<f64>>; FaultKind::ALL.len()],
+    faults: [Cell<Option<f64>>; FaultKind::CODED.len()],
     /// A generator per service keeps one service's traffic from shifting another's luck.
     random: RefCell<Pcg64Mcg>,
     pace: f64,

@@ -4,8 +4,11 @@ use std::cell::RefCell;
 use std::future::ready;
 use std::rc::Rc;
 
-use shakedown_definitions::rig::{Deployer, Driver, Injector, Reply, Rig, Seeds, Simulation, Source, TargetError};
-use shakedown_definitions::{Deploy, Experiment, Fault, FaultKind, Workload};
+use shakedown_definitions::rig::{
+    Act, Deployer, Driver, Expiry, Injector, Offer, Preview, Reply, Rig, Seeds, Simulation, Source, TargetError, Undo,
+    done,
+};
+use shakedown_definitions::{Deploy, Experiment, Fault, FaultKind, Side, Way};
 use shakedown_signals::text::{count, number};
 use shakedown_signals::{Interval, Recording};
 use tokio::task::JoinHandle;
@@ -49,15 +52,15 @@ impl Simulation for Shop {
         Ok(())
     }
 
-    fn rig(&self, seeds: Seeds) -> Rig {
+    fn rig(&self, experiment: &Experiment, seeds: Seeds) -> Rig {
         let clock = Clock::start();
-        let copy = ShopCopy { clock, seeds, state: Rc::default() };
+        let copy = Rc::new(ShopCopy { clock, seeds, rate: experiment.workload.rate, state: Rc::default() });
         Rig {
-            clock: Box::new(move || stamp(clock.now())),
-            deployer: Box::new(copy.clone()),
-            driver: Box::new(copy.clone()),
-            injectors: vec![Box::new(copy.clone())],
-            sources: vec![Box::new(copy)],
+            deployers: vec![copy.clone()],
+            driver: Some(copy.clone()),
+            injectors: vec![copy.clone()],
+            sources: vec![copy],
+            ..Rig::new(move || stamp(clock.now()))
         }
     }
 }
@@ -83,67 +86,99 @@ pub fn service_of(fault: &Fault) -> Result<Service, TargetError> {
     Ok(service)
 }
 
-/// One run's shop.
-#[derive(Clone)]
+/// One run's shop. It starts with its traffic, in the version that was deployed last.
 struct ShopCopy {
     clock: Clock,
     seeds: Seeds,
+    rate: f64,
     state: Rc<RefCell<State>>,
 }
 
 #[derive(Default)]
 struct State {
+    config: Config,
     system: Option<Rc<System>>,
     traffic: Option<JoinHandle<()>>,
 }
 
-impl ShopCopy {
-    /// Answers at once with what `act` does to the running shop.
-    fn with_system<'a, T: 'a>(&self, act: impl FnOnce(Rc<System>) -> Result<T, TargetError>) -> Reply<'a, T> {
-        let system = self.state.borrow().system.clone();
-        Box::pin(ready(system.ok_or_else(|| refusal("the shop is not deployed")).and_then(act)))
+/// An act that takes no time: it is handed the shop, and whether it is made or taken back.
+struct Switch<F> {
+    reach: String,
+    state: Rc<RefCell<State>>,
+    set: F,
+}
+
+impl<F: Fn(&mut State, bool)> Act for Switch<F> {
+    fn preview(&self) -> Preview {
+        Preview::new(&self.reach, Expiry::WithShakedown)
     }
 
-    fn set_fault(&self, fault: &Fault, strength: Option<f64>) -> Reply<'_, ()> {
-        self.with_system(|system| service_of(fault).map(|service| system.set_fault(service, fault.kind, strength)))
+    fn undo_step(&self) -> Option<Undo> {
+        None
+    }
+
+    fn apply(&self) -> Reply<'_, ()> {
+        (self.set)(&mut self.state.borrow_mut(), true);
+        done(())
+    }
+
+    fn undo(&self) -> Reply<'_, ()> {
+        (self.set)(&mut self.state.borrow_mut(), false);
+        done(())
+    }
+}
+
+impl ShopCopy {
+    fn switch(&self, reach: &str, set: impl Fn(&mut State, bool) + 'static) -> Box<dyn Act> {
+        Box::new(Switch { reach: reach.to_owned(), state: self.state.clone(), set })
+    }
+
+    fn system(&self) -> Result<Rc<System>, TargetError> {
+        self.state.borrow().system.clone().ok_or_else(|| refusal("the shop has not started"))
     }
 }
 
 impl Deployer for ShopCopy {
-    fn deploy<'a>(&'a self, step: Option<&'a Deploy>) -> Reply<'a, ()> {
-        let start = |config| self.state.borrow_mut().system = Some(System::start(config, self.clock, self.seeds.noise));
-        Box::pin(ready(config_of(step).map(start)))
+    fn deploy<'a>(&'a self, _: Side, step: &'a Deploy) -> Offer<'a> {
+        let before = self.state.borrow().config.clone();
+        let switch = |config: Config| {
+            self.switch("the whole shop", move |state, is_on| {
+                state.config = if is_on { &config } else { &before }.clone()
+            })
+        };
+        Some(Box::pin(ready(config_of(Some(step)).map(switch))))
     }
 }
 
 impl Driver for ShopCopy {
-    fn start<'a>(&'a self, workload: &'a Workload) -> Reply<'a, ()> {
-        self.with_system(|system| {
-            let traffic = tokio::task::spawn_local(traffic::send(system, workload.rate, self.seeds.workload));
-            self.state.borrow_mut().traffic = Some(traffic);
-            Ok(())
-        })
+    fn start(&self) -> Reply<'_, ()> {
+        let state = &mut *self.state.borrow_mut();
+        let system = state.system.insert(System::start(state.config.clone(), self.clock, self.seeds.noise));
+        state.traffic = Some(tokio::task::spawn_local(traffic::send(system.clone(), self.rate, self.seeds.workload)));
+        done(())
     }
 
     fn stop(&self) -> Reply<'_, ()> {
         if let Some(traffic) = self.state.borrow_mut().traffic.take() {
             traffic.abort();
         }
-        Box::pin(ready(Ok(())))
+        done(())
     }
 }
 
 impl Injector for ShopCopy {
-    fn kinds(&self) -> &[FaultKind] {
-        &FaultKind::ALL
+    fn way(&self) -> Way {
+        Way::Shop
     }
 
-    fn inject<'a>(&'a self, fault: &'a Fault) -> Reply<'a, ()> {
-        self.set_fault(fault, Some(fault.strength()))
-    }
-
-    fn undo<'a>(&'a self, fault: &'a Fault) -> Reply<'a, ()> {
-        self.set_fault(fault, None)
+    fn prepare<'a>(&'a self, fault: &'a Fault) -> Reply<'a, Box<dyn Act>> {
+        let (kind, strength) = (fault.kind, fault.strength());
+        let switch = |service: Service| {
+            self.switch(service.name(), move |state, is_on| {
+                state.system.iter().for_each(|system| system.set_fault(service, kind, is_on.then_some(strength)));
+            })
+        };
+        Box::pin(ready(service_of(fault).map(switch)))
     }
 }
 
@@ -152,11 +187,11 @@ impl Source for ShopCopy {
         Box::pin(async move {
             // A sample may be due at this very moment.
             self.clock.sleep_until(self.clock.now() + 1.0).await;
-            self.with_system(|system| system.telemetry.borrow().recording(interval).map_err(refusal)).await
+            self.system()?.telemetry.borrow().recording(interval).map_err(refusal)
         })
     }
 
     fn read_kpis(&self, interval: Interval) -> Reply<'_, Recording> {
-        self.with_system(|system| system.telemetry.borrow().kpis(interval).map_err(refusal))
+        Box::pin(ready(self.system().and_then(|system| system.telemetry.borrow().kpis(interval).map_err(refusal))))
     }
 }

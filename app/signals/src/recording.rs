@@ -22,6 +22,14 @@ pub enum EventKind {
     Scaling,
     /// A new version of a workload was rolled out.
     Rollout,
+    /// A planned change was made.
+    Reconfiguration,
+    /// Something that a person or the target remarked.
+    Note,
+    /// What really ran at this moment, with a line for each service.
+    Running,
+    /// The run proves nothing, as when its fault never took hold. The event's name says why.
+    Invalid,
 }
 
 /// Something that happened to the system while it was recorded.
@@ -33,6 +41,13 @@ pub struct Event {
     pub name: String,
     /// When it held.
     pub interval: Interval,
+}
+
+impl Event {
+    /// Something that took no time.
+    pub fn at(time: Time, kind: EventKind, name: impl Into<String>) -> Self {
+        Self { kind, name: name.into(), interval: Interval { start: time, end: time } }
+    }
 }
 
 /// KPI series, logs, spans and events, left by a run or imported.
@@ -84,7 +99,27 @@ impl Recording {
 
     /// Why a guard ended the run early, if one did.
     pub fn abort(&self) -> Option<&str> {
-        self.events.iter().find(|event| event.kind == EventKind::Abort).map(|event| event.name.as_str())
+        self.name_of(EventKind::Abort)
+    }
+
+    /// Why the run proves nothing, if that is so.
+    pub fn flaw(&self) -> Option<&str> {
+        self.name_of(EventKind::Invalid)
+    }
+
+    /// Marks the run as proving nothing, for each of `flaws`.
+    pub fn spoil(&mut self, time: Time, flaws: impl IntoIterator<Item = String>) {
+        self.events.extend(flaws.into_iter().map(|flaw| Event::at(time, EventKind::Invalid, flaw)));
+    }
+
+    /// Whether the run went as planned, from its start to its end.
+    pub fn is_whole(&self) -> bool {
+        self.abort().or(self.flaw()).is_none()
+    }
+
+    /// The name of the first event of `kind`.
+    pub fn name_of(&self, kind: EventKind) -> Option<&str> {
+        self.events.iter().find(|event| event.kind == kind).map(|event| event.name.as_str())
     }
 
     /// From the first sample of any KPI to the last; `None` without samples.

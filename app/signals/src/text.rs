@@ -51,6 +51,14 @@ pub fn list<T: AsRef<str>>(items: impl IntoIterator<Item = T>, most: usize) -> S
     }
 }
 
+/// "a, b or c".
+pub fn alternatives(items: &[&str]) -> String {
+    match items {
+        [most @ .., last] if !most.is_empty() => format!("{} or {last}", most.join(", ")),
+        _ => items.concat(),
+    }
+}
+
 /// The text with its first letter in upper case.
 pub fn capitalised(text: &str) -> String {
     let mut letters = text.chars();

@@ -24,7 +24,7 @@ impl Default for Demo {
         Self {
             change: "E7".parse().unwrap_or(Change::ALL[0]),
             size: 1.0,
-            faults: FaultKind::ALL.into(),
+            faults: FaultKind::CODED.into(),
             repeats: Experiment::default_repeats(),
             seed: Experiment::default_seed(),
         }
@@ -41,10 +41,10 @@ impl Demo {
 /// Reads `all`, or codes with commas between them such as `F1,F9`.
 pub fn parse_faults(text: &str) -> Result<Vec<FaultKind>, String> {
     if text.trim().eq_ignore_ascii_case("all") {
-        return Ok(FaultKind::ALL.into());
+        return Ok(FaultKind::CODED.into());
     }
-    let codes = FaultKind::ALL.map(FaultKind::code);
+    let codes = FaultKind::CODED.map(FaultKind::code);
     let find = |code: &str| names::find("fault", code.trim(), codes.iter().map(String::as_str));
     let chosen: Vec<usize> = text.split(',').map(find).collect::<Result<_, _>>().map_err(|error| error.to_string())?;
-    Ok(FaultKind::ALL.into_iter().enumerate().filter(|(at, _)| chosen.contains(at)).map(|(_, kind)| kind).collect())
+    Ok(FaultKind::CODED.into_iter().enumerate().filter(|(at, _)| chosen.contains(at)).map(|(_, kind)| kind).collect())
 }

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use shakedown_definitions::rig::Simulation;
-use shakedown_definitions::{Experiment, Run, RunKey, Schedule, Target};
-use shakedown_experiment::{Guard, Step, plan, run_all};
+use shakedown_definitions::{Experiment, Run, RunKey, Schedule};
+use shakedown_experiment::{Guard, Step, Terms, plan, run_all};
 use shakedown_hypothesis::{Options, verify};
 use shakedown_shop::Shop;
 use shakedown_signals::{Interval, Recording, Series, names};
@@ -36,10 +36,8 @@ pub struct Launch {
     pub duration: Duration,
 }
 
-fn target_of(experiment: &Experiment) -> &'static dyn Simulation {
-    match experiment.target {
-        Target::Shop {} => &Shop,
-    }
+fn target_of(_experiment: &Experiment) -> &'static dyn Simulation {
+    &Shop
 }
 
 impl Launch {
@@ -58,7 +56,7 @@ impl Launch {
             let found = names::find("KPI", &setting.name, sample.series.iter().map(Series::name));
             found.map_err(|error| Error::Refused(format!("[[kpi]]: {error}")))?;
         }
-        let (plan, Schedule { warm_up, calm, recovery }) = (plan(experiment), experiment.schedule.clone());
+        let (plan, Schedule { warm_up, calm, recovery, .. }) = (plan(experiment), experiment.schedule.clone());
         let faulty =
             |key: &RunKey| key.fault.map_or(Duration::ZERO, |fault| experiment.faults[fault].duration + recovery);
         let duration = plan.iter().map(|key| warm_up + calm + faulty(key)).sum();
@@ -117,9 +115,10 @@ impl Launch {
         };
         let guard = (!guards.is_empty()).then_some(&objection as &Guard<'_>);
         let mut in_memory = Vec::new();
-        run_all(target_of(experiment), experiment, &missing, guard, cancel, |step| {
+        run_all(target_of(experiment), experiment, &missing, &Terms { guard, ..Terms::default() }, cancel, |step| {
             match step {
                 Step::Started(key) => report(Progress::Started(key)),
+                Step::News(_) => {}
                 Step::Finished(run) => {
                     place.map(|(project, id)| project.add_run(id, &run)).transpose()?;
                     let Run { key, recording: Recording { series, events, .. } } = *run;
@@ -151,10 +150,15 @@ pub fn run_experiment(
 
 /// A few fault-free seconds of the baseline, which show what KPIs the target has.
 fn sample(experiment: &Experiment) -> Result<Recording, Error> {
-    let schedule = Schedule { warm_up: Duration::ZERO, calm: Duration::from_secs(2), recovery: Duration::ZERO };
+    let schedule = Schedule {
+        warm_up: Duration::ZERO,
+        calm: Duration::from_secs(2),
+        recovery: Duration::ZERO,
+        ..Schedule::default()
+    };
     let brief = Experiment { schedule, faults: Vec::new(), repeats: 1, candidate: None, ..experiment.clone() };
     let mut sample = Recording::default();
-    run_all(target_of(experiment), &brief, &plan(&brief), None, &Cancel::default(), |step| {
+    run_all(target_of(experiment), &brief, &plan(&brief), &Terms::default(), &Cancel::default(), |step| {
         if let Step::Finished(run) = step {
             sample = run.recording;
         }

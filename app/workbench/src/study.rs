@@ -11,7 +11,7 @@ pub use choice::RunChoice;
 pub(crate) use findings::check_rules;
 pub use findings::{Findings, HypothesisFinding};
 use rayon::prelude::*;
-use shakedown_definitions::{Experiment, Fault, Hypothesis, KpiRules, Run, RunKey, Side, Target};
+use shakedown_definitions::{Experiment, Fault, Hypothesis, KpiRules, Run, RunKey, Side};
 use shakedown_hypothesis::{Claim, Options};
 use shakedown_signals::{Event, EventKind, Recording, Time, names};
 use shakedown_sources::{ListedRun, Table, TableOptions, read_run_list};
@@ -111,7 +111,7 @@ impl Study {
         let member = |(key, origin): (RunKey, Origin)| Member { fault: key.fault.unwrap_or(0), side: key.side, origin };
         Self {
             name: experiment.name.clone(),
-            is_simulated: matches!(experiment.target, Target::Shop {}),
+            is_simulated: experiment.target.is_simulated(),
             sides: experiment.sides().into(),
             faults: experiment
                 .fault_slots()

@@ -39,7 +39,9 @@ impl Export {
     pub(super) fn open(options: &ShopOptions, notify: Notify) -> Result<Self, TargetError> {
         let collector = options.zipkin.as_deref().map(collector).transpose()?;
         let open = |path: &Option<PathBuf>, how: fn(&Path) -> io::Result<File>| {
-            path.as_ref().map(|path| Ok((path.clone(), how(path).map_err(cannot_write(path))?))).transpose()
+            path.as_ref()
+                .map(|path| Ok::<_, TargetError>((path.clone(), how(path).map_err(cannot_write(path))?)))
+                .transpose()
         };
         let logs = open(&options.logs, |path| File::options().append(true).create(true).open(path))?;
         let spans = open(&options.spans, |path| {

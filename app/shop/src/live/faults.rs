@@ -59,7 +59,7 @@ impl Holding {
 pub struct Faults {
     system: Rc<System>,
     notify: Notify,
-    holding: RefCell<[Option<Holding>; FaultKind::ALL.len()]>,
+    holding: RefCell<[Option<Holding>; FaultKind::CODED.len()]>,
 }
 
 impl Faults {

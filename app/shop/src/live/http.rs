@@ -131,9 +131,9 @@ struct FaultQuery {
 }
 
 fn kind(code: &str) -> Result<FaultKind, Refusal> {
-    let codes = FaultKind::ALL.map(FaultKind::code);
+    let codes = FaultKind::CODED.map(FaultKind::code);
     let found = names::find("fault", code, codes.iter().map(String::as_str));
-    found.map(|position| FaultKind::ALL[position]).map_err(|error| Refusal(404, error.to_string()))
+    found.map(|position| FaultKind::CODED[position]).map_err(|error| Refusal(404, error.to_string()))
 }
 
 async fn start_fault(

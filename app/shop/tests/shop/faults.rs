@@ -36,7 +36,7 @@ fn the_backup_takes_over_from_a_killed_payment_service() {
 
 #[test]
 fn the_unchanged_shop_keeps_its_promises_under_every_fault() {
-    for fault in FaultKind::ALL {
+    for fault in FaultKind::CODED {
         let run = Run::of("none", 1.0, fault);
         assert!(run.longest_above("gateway_errors", 0.05) < 10, "{fault:?}");
         assert!(run.longest_above("gateway_latency_p95", 500.0) < 10, "{fault:?}");

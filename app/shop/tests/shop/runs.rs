@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use shakedown_definitions::rig::{Seeds, Simulation, TargetError};
-use shakedown_definitions::{Experiment, FaultKind};
+use shakedown_definitions::{Experiment, FaultKind, Side};
 use shakedown_shop::{Shop, demo_experiment};
 use shakedown_signals::{Interval, Recording, Time, stats};
 
@@ -51,15 +51,18 @@ impl Run {
 }
 
 async fn record(experiment: &Experiment, seeds: Seeds) -> Result<Recording, TargetError> {
-    let (rig, fault) = (Shop.rig(seeds), &experiment.faults[0]);
+    let rig = Shop.rig(experiment, seeds);
     let wait = |seconds: i64| tokio::time::sleep(Duration::from_secs(seconds.unsigned_abs()));
-    rig.deployer.deploy(experiment.candidate.as_ref().and_then(|version| version.deploy.as_ref())).await?;
-    rig.driver.start(&experiment.workload).await?;
+    let step = experiment.candidate.as_ref().and_then(|version| version.deploy.as_ref()).expect("a change");
+    rig.deployers[0].deploy(Side::Candidate, step).expect("the shop deploys it").await?.apply().await?;
+    let driver = rig.driver.as_ref().expect("the shop has traffic");
+    driver.start().await?;
     wait(FAULT.0).await;
-    rig.injectors[0].inject(fault).await?;
+    let fault = rig.injectors[0].prepare(&experiment.faults[0]).await?;
+    fault.apply().await?;
     wait(FAULT.1 - FAULT.0).await;
-    rig.injectors[0].undo(fault).await?;
+    fault.undo().await?;
     wait(END - FAULT.1).await;
-    rig.driver.stop().await?;
+    driver.stop().await?;
     rig.sources[0].read(Interval { start: Time::ZERO, end: (rig.clock)() }).await
 }

@@ -1,0 +1,22 @@
+//! Reads the experiments of Chaos Toolkit, Chaos Mesh and ChaosBlade. Nothing in them is run.
+
+use shakedown_definitions::Experiment;
+
+/// Another tool's experiment, in Shakedown's terms.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Imported {
+    /// All that carries over. It may lack what it takes to run, such as a hypothesis.
+    pub experiment: Experiment,
+    /// Each thing that does not, or only roughly: its place in the file, and why.
+    pub left_out: Vec<String>,
+}
+
+/// Whether `text` is meant as one of these tools' files, be it right or wrong.
+pub fn is_meant_by(_text: &str) -> bool {
+    false
+}
+
+/// Reads JSON or YAML. An error names the place and the cause.
+pub fn import(_text: &str) -> Result<Imported, String> {
+    todo!()
+}

@@ -1,0 +1,100 @@
+//! Reads the KPIs of a run while it goes on.
+
+use std::cell::RefCell;
+use std::time::Duration;
+
+use futures_util::future::{join_all, try_join_all};
+use shakedown_definitions::rig::TargetError;
+use shakedown_signals::{Event, EventKind, Interval, Recording, Time};
+use tokio::time::{Instant, sleep_until};
+
+use crate::News;
+use crate::stage::Stage;
+
+/// Looks at what a run has recorded over an interval that ends now, and says why it must end, if it must.
+pub type Guard<'a> = dyn Fn(&Recording, Interval) -> Option<String> + Sync + 'a;
+
+/// What has happened since `start`.
+pub struct Log {
+    pub start: Time,
+    pub events: RefCell<Vec<Event>>,
+}
+
+impl Log {
+    const OPEN_END: Time = Time::from_nanos(i64::MAX);
+
+    pub fn new(start: Time) -> Self {
+        Self { start, events: RefCell::default() }
+    }
+
+    pub fn add(&self, time: Time, kind: EventKind, name: impl Into<String>) {
+        self.events.borrow_mut().push(Event::at(time, kind, name));
+    }
+
+    pub fn fault_began(&self, start: Time, name: String) {
+        let interval = Interval { start, end: Self::OPEN_END };
+        self.events.borrow_mut().push(Event { kind: EventKind::Fault, name, interval });
+    }
+
+    /// Ends the faults that hold and are `chosen` by name.
+    pub fn faults_ended(&self, end: Time, chosen: impl Fn(&str) -> bool) {
+        let mut events = self.events.borrow_mut();
+        let holding = events.iter_mut().filter(|event| event.interval.end == Self::OPEN_END && chosen(&event.name));
+        holding.for_each(|event| event.interval.end = end);
+    }
+
+    /// The events, in which a fault that still holds ends `now`.
+    pub fn until(&self, now: Time) -> Vec<Event> {
+        let mut events = self.events.borrow().clone();
+        events.iter_mut().filter(|it| it.interval.end == Self::OPEN_END).for_each(|it| it.interval.end = now);
+        events
+    }
+}
+
+impl Stage<'_> {
+    /// Tells the sources that traffic starts, and starts it.
+    pub async fn start_traffic(&self) -> Result<(), String> {
+        self.rig.sources.iter().for_each(|source| source.begin());
+        let Some(driver) = &self.rig.driver else { return Ok(()) };
+        driver.start().await.map_err(|error| format!("The workload did not start: {error}."))
+    }
+
+    /// All that the sources have of `interval`, and why any could not be read.
+    pub async fn read(&self, interval: Interval) -> (Recording, Vec<TargetError>) {
+        let (mut recording, mut failures) = (Recording::default(), Vec::new());
+        for part in join_all(self.rig.sources.iter().map(|source| source.read(interval))).await {
+            part.map_or_else(|error| failures.push(error), |part| recording.absorb(part));
+        }
+        (recording, failures)
+    }
+
+    pub async fn read_kpis(&self, so_far: Interval) -> Result<Recording, TargetError> {
+        let parts = try_join_all(self.rig.sources.iter().map(|source| source.read_kpis(so_far))).await?;
+        Ok(Recording::of_series(parts.into_iter().flat_map(|part| part.series).collect()))
+    }
+
+    /// Returns only when the guard objects, or can no longer see. If the run `is_shown`, its KPIs are told.
+    pub async fn watch(&self, log: &Log, since: Time, guard: Option<&Guard<'_>>, is_shown: bool) -> String {
+        if guard.is_none() && !is_shown {
+            return std::future::pending().await;
+        }
+        loop {
+            let (asked, so_far) = (Instant::now(), Interval { start: since, end: self.now() });
+            match self.read_kpis(so_far).await {
+                Ok(mut recording) => {
+                    recording.events = log.events.borrow().clone();
+                    if let Some(reason) = guard.and_then(|guard| guard(&recording, so_far)) {
+                        return reason;
+                    }
+                    if is_shown {
+                        (self.tell)(News::Live(Box::new(Recording { events: log.until(so_far.end), ..recording })));
+                    }
+                }
+                Err(error) if guard.is_some() => return format!("The guards' data stopped coming: {error}."),
+                Err(_) => {}
+            }
+            // Every look reads the whole run, so after ten minutes they grow rarer.
+            sleep_until(asked + (so_far.duration() / 600).max(Duration::from_secs(1))).await;
+        }
+    }
+}

@@ -1,14 +1,19 @@
 //! The way into a Kubernetes cluster, and its refusals in words for the user.
 
 use std::fmt::Debug;
+use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
 use k8s_openapi::NamespaceResourceScope;
 use kube::api::ListParams;
 use kube::client::AuthError;
 use kube::config::{KubeConfigOptions, Kubeconfig, KubeconfigError};
+use kube::core::request::{self, Request};
 use kube::{Api, Config, Resource};
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 use shakedown_definitions::source::Cluster;
 use shakedown_signals::{duration, text};
 
@@ -35,18 +40,21 @@ impl From<String> for KubeError {
 }
 
 /// One namespace of a cluster.
+#[derive(Clone)]
 pub struct Kube {
     client: kube::Client,
+    context: String,
+    server: String,
     place: String,
     timeout: Duration,
-    redactor: Redactor,
+    redactor: Arc<Redactor>,
 }
 
 impl Kube {
     /// Reads the kubeconfig of `cluster`, which may run its login plug-in. Each request may take `timeout`.
     pub async fn connect(cluster: &Cluster, timeout: Duration) -> Result<Self, KubeError> {
         tls::choose_provider();
-        let mut config = configure(cluster).await?;
+        let (mut config, context) = configure(cluster).await?;
         if !cluster.namespace.is_empty() {
             config.default_namespace.clone_from(&cluster.namespace);
         }
@@ -54,7 +62,8 @@ impl Kube {
             return Err(format!("{:?} cannot be the name of a namespace", config.default_namespace).into());
         }
         let (host, port) = (config.cluster_url.host().unwrap_or_default(), config.cluster_url.port());
-        let place = format!("the cluster at {host}{}", port.map(|port| format!(":{port}")).unwrap_or_default());
+        let server = format!("{host}{}", port.map(|port| format!(":{port}")).unwrap_or_default());
+        let place = format!("the cluster at {server}");
         // A proxy that the kubeconfig names is meant for this very server; that of the environment is not.
         let mut system = ["HTTPS_PROXY", "https_proxy"].iter().filter_map(|name| std::env::var(name).ok());
         if address::is_loopback(host) && system.any(|proxy| proxy.parse().ok() == config.proxy_url) {
@@ -66,7 +75,31 @@ impl Kube {
         let Ok(Ok(client)) = tokio::time::timeout(timeout, client).await else {
             return Err(format!("the login to {place} did not end within {}", duration::format(timeout)).into());
         };
-        Ok(Self { client: client.map_err(|error| unreached(&error, &place))?, place, timeout, redactor })
+        let client = client.map_err(|error| unreached(&error, &place))?;
+        Ok(Self { client, context, server, place, timeout, redactor: Arc::new(redactor) })
+    }
+
+    /// The contexts of a kubeconfig, or of the usual one, the current first. This runs nothing.
+    pub fn contexts(kubeconfig: Option<&Path>) -> Result<Vec<String>, KubeError> {
+        let file = kubeconfig.map_or_else(Kubeconfig::read, Kubeconfig::read_from).map_err(unusable)?;
+        let mut names: Vec<_> = file.contexts.into_iter().map(|context| context.name).collect();
+        names.sort_by_key(|name| Some(name) != file.current_context.as_ref());
+        Ok(names)
+    }
+
+    /// The library's client, whose calls go through [`Self::ask`].
+    pub fn client(&self) -> kube::Client {
+        self.client.clone()
+    }
+
+    /// What the kubeconfig calls the cluster. It is empty inside a pod.
+    pub fn context(&self) -> &str {
+        &self.context
+    }
+
+    /// The host and port of the API server.
+    pub fn server(&self) -> &str {
+        &self.server
     }
 
     /// The namespace that is asked about.
@@ -90,10 +123,15 @@ impl Kube {
         let (status, cause) = match tokio::time::timeout(self.timeout, call).await {
             Ok(Ok(answer)) => return Ok(answer),
             Ok(Err(kube::Error::Api(refusal))) => {
-                let said: String = self.redactor.redact(&refusal.message).chars().take(300).collect();
+                let said: String = self.redactor.redact(&reason(&refusal.message)).chars().take(300).collect();
+                // Quotas and admission rules refuse writes with the same status as a missing right.
+                let is_policy = matches!(verb, "create" | "update" | "patch" | "delete")
+                    && !refusal.message.contains(&format!("cannot {verb} resource"));
                 let cause = match refusal.code {
                     401 => format!("{place} refused the login (401): log in again, or renew the kubeconfig"),
-                    403 => format!("the login lacks the right to {verb} {resource} in the namespace {namespace} (403)"),
+                    403 if !is_policy => {
+                        format!("the login lacks the right to {verb} {resource} in the namespace {namespace} (403)")
+                    }
                     code => {
                         format!("{place} could not {verb} {resource} in the namespace {namespace} ({code}): {said}")
                     }
@@ -111,10 +149,23 @@ impl Kube {
     where
         K: Resource<Scope = NamespaceResourceScope, DynamicType = ()> + Clone + Debug + DeserializeOwned,
     {
-        let (api, resource, mut filter, mut all) = (self.api::<K>(), K::plural(&()), filter.limit(PAGE), Vec::new());
+        let collection = Request::new(K::url_path(&(), Some(self.namespace())));
+        self.list_json(&K::plural(&()), &collection, filter).await
+    }
+
+    /// As [`Self::list`], for the `resource` of any `collection`.
+    pub async fn list_json<T: DeserializeOwned>(
+        &self,
+        resource: &str,
+        collection: &Request,
+        filter: ListParams,
+    ) -> Result<Vec<T>, KubeError> {
+        let (mut filter, mut all) = (filter.limit(PAGE), Vec::new());
         for _ in 0..MOST_OBJECTS / PAGE as usize {
-            let page = self.ask("list", &resource, api.list(&filter)).await?;
-            all.extend(page.items);
+            let call =
+                async { self.client.request(collection.list(&filter).map_err(kube::Error::BuildRequest)?).await };
+            let page: Page<T> = self.ask("list", resource, call).await?;
+            all.extend(page.items.into_iter().flatten());
             filter.continue_token = page.metadata.continue_.filter(|token| !token.is_empty());
             if filter.continue_token.is_none() {
                 return Ok(all);
@@ -123,15 +174,49 @@ impl Kube {
         let most = text::count(MOST_OBJECTS, "object");
         Err(format!("the list of {resource} in the namespace {} has more than {most}", self.namespace()).into())
     }
+
+    /// Sends a request as [`Self::ask`] does. A write with a field that the server does not know is refused.
+    pub async fn send(
+        &self,
+        verb: &str,
+        resource: &str,
+        request: Result<hyper::Request<Vec<u8>>, request::Error>,
+    ) -> Result<Value, KubeError> {
+        let mut request = request.map_err(|error| format!("cannot {verb} these {resource}: {error}"))?;
+        if matches!(verb, "create" | "update" | "patch") {
+            let strict = format!("{}&fieldValidation=Strict", request.uri());
+            *request.uri_mut() = strict.parse().map_err(|_| format!("cannot {verb} these {resource}"))?;
+        }
+        self.ask(verb, resource, self.client.request(request)).await
+    }
 }
 
-async fn configure(cluster: &Cluster) -> Result<Config, String> {
+#[derive(Deserialize)]
+struct Page<T> {
+    items: Option<Vec<T>>,
+    #[serde(default)]
+    metadata: kube::core::ListMeta,
+}
+
+/// A refusal without the copy of the whole object, secrets and all, with which that of a patch begins.
+fn reason(message: &str) -> String {
+    match (message.split_once("patch: Invalid value: "), message.rsplit_once("}\": ").or(message.rsplit_once("]\": ")))
+    {
+        (Some(_), Some((_, why))) => format!("the patch is invalid: {why}"),
+        _ => message.to_owned(),
+    }
+}
+
+/// The settings of `cluster`, and the name of its context.
+async fn configure(cluster: &Cluster) -> Result<(Config, String), String> {
     let context = Some(cluster.context.clone()).filter(|context| !context.is_empty());
     let file = match &cluster.kubeconfig {
         Some(path) => Kubeconfig::read_from(path),
         None => match (Kubeconfig::read(), &context) {
             // Inside a pod there is no file, and its service account logs in.
-            (Err(error), None) => return Config::incluster().map_err(|_| unusable(error)),
+            (Err(error), None) => {
+                return Config::incluster().map(|it| (it, String::new())).map_err(|_| unusable(error));
+            }
             (file, _) => file,
         },
     };
@@ -140,8 +225,9 @@ async fn configure(cluster: &Cluster) -> Result<Config, String> {
     if let Some(name) = context.as_ref().filter(|name| !contexts.clone().any(|known| known == *name)) {
         return Err(format!("the kubeconfig has no context {name:?}; it has {}", text::list(contexts, 20)));
     }
+    let name = context.clone().or(file.current_context.clone()).unwrap_or_default();
     let options = KubeConfigOptions { context, ..KubeConfigOptions::default() };
-    Config::from_custom_kubeconfig(file, &options).await.map_err(unusable)
+    Ok((Config::from_custom_kubeconfig(file, &options).await.map_err(unusable)?, name))
 }
 
 fn unusable(error: KubeconfigError) -> String {

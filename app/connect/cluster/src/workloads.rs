@@ -1,0 +1,93 @@
+//! Deployments, StatefulSets and DaemonSets, and the services that they stand for.
+
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
+use kube::core::Selector;
+use serde::Deserialize;
+use serde_json::Value;
+use shakedown_access::Kube;
+use shakedown_definitions::rig::TargetError;
+use shakedown_signals::{names, text};
+
+use crate::objects::{Kind, Object, items, text_at};
+use crate::session::{Session, failed};
+
+/// A workload as the API server has it.
+#[derive(Clone, Debug)]
+pub(crate) struct Controller {
+    /// Its kind and name. It is shown as `deployment/cart`.
+    pub object: Object,
+    /// The label selector of its pods.
+    pub selector: String,
+    /// The whole object.
+    pub json: Value,
+}
+
+impl Controller {
+    pub fn new(object: Object, json: Value) -> Self {
+        let selector = LabelSelector::deserialize(&json["spec"]["selector"]).ok();
+        let selector = selector.and_then(|it| Selector::try_from(it).ok()).unwrap_or_default().to_string();
+        Self { object, selector, json }
+    }
+
+    /// Every workload in the namespace.
+    pub async fn all(kube: &Kube) -> Result<Vec<Self>, TargetError> {
+        let kinds = Kind::workloads();
+        let lists = futures_util::future::try_join_all(kinds.iter().map(|kind| kind.list(kube, "")));
+        let lists = kinds.iter().zip(lists.await.map_err(failed)?);
+        let each = lists.flat_map(|(kind, list)| list.into_iter().map(move |json| (kind, json)));
+        Ok(each.map(|(kind, json)| Self::new(kind.named(text_at(&json, "/metadata/name")), json)).collect())
+    }
+
+    /// How many pods it should have.
+    pub fn wanted(&self) -> u64 {
+        let asked = self.json["spec"]["replicas"].as_u64();
+        asked.or(self.json["status"]["desiredNumberScheduled"].as_u64()).unwrap_or(0)
+    }
+
+    /// The containers of its pod template.
+    pub fn containers(&self) -> &[Value] {
+        items(&self.json, "/spec/template/spec/containers")
+    }
+
+    /// Whether `pod` is its own. Labels do not tell, since those of a canary or a Job may match too.
+    pub fn owns(&self, pod: &Value) -> bool {
+        let Object { kind, name } = &self.object;
+        let owner = match kind.kind.as_str() {
+            "Deployment" => ("ReplicaSet", format!("{name}-{}", text_at(pod, "/metadata/labels/pod-template-hash"))),
+            other => (other, name.clone()),
+        };
+        items(pod, "/metadata/ownerReferences").iter().any(|it| it["kind"] == owner.0 && it["name"] == owner.1)
+    }
+}
+
+impl Session {
+    /// The workload of the service called `service`.
+    pub async fn workload(&self, service: &str) -> Result<Controller, TargetError> {
+        self.workload_among(&Controller::all(&self.kube).await?, service).await
+    }
+
+    /// As [`Self::workload`], where `all` of the namespace are at hand.
+    pub async fn workload_among(&self, all: &[Controller], service: &str) -> Result<Controller, TargetError> {
+        let pods = self.experiment.target.service(service).pods;
+        let name = if pods.workload.is_empty() { service } else { &pods.workload };
+        let found: Vec<_> = if pods.selector.is_empty() {
+            all.iter().filter(|it| it.object.name == name || it.object.to_string() == name).collect()
+        } else {
+            let selected = Kind::pods().list(&self.kube, &pods.selector).await.map_err(failed)?;
+            all.iter().filter(|it| selected.iter().any(|pod| it.owns(pod))).collect()
+        };
+        let problem = match found[..] {
+            [one] => return Ok(one.clone()),
+            [] if !pods.selector.is_empty() => format!("no workload has pods that match {:?}", pods.selector),
+            [] => match names::find("workload", name, all.iter().map(|it| it.object.name.as_str())) {
+                Ok(alike) => format!("write the workload {name:?} as {:?}", all[alike].object.name),
+                Err(error) => error.to_string(),
+            },
+            _ => {
+                let each = text::list(found.iter().map(|it| it.object.to_string()), 5);
+                format!("{service:?} stands for {each}: name one in the service's pods.workload")
+            }
+        };
+        Err(format!("in the namespace {}, {problem}", self.place.namespace).into())
+    }
+}

@@ -3,23 +3,19 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::time::Duration;
 
-use futures_util::StreamExt;
 use k8s_openapi::api::core::v1::{Container, Pod};
-use kube::api::{Patch, PatchParams, WatchEvent, WatchParams};
+use kube::api::{ListParams, Patch, PatchParams};
 use kube::{Api, Client, ResourceExt};
 use serde_json::{Value, json};
 
 pub async fn serve(client: Client, namespace: String) {
     let pods = Api::<Pod>::namespaced(client, &namespace);
     loop {
-        if let Ok(events) = pods.watch(&WatchParams::default(), "0").await {
-            let mut events = events.boxed();
-            while let Some(Ok(event)) = events.next().await {
-                let WatchEvent::Added(pod) = event else { continue };
-                if pod.status.as_ref().is_none_or(|status| status.container_statuses.is_none()) {
-                    let status = Patch::Merge(json!({"status": status(&pod)}));
-                    // It may be gone already.
-                    pods.patch_status(&pod.name_any(), &PatchParams::default(), &status).await.ok();
+        for pod in pods.list(&ListParams::default().fields("status.phase=Pending")).await.unwrap() {
+            if pod.status.as_ref().is_none_or(|status| status.container_statuses.is_none()) {
+                let status = Patch::Merge(json!({"status": status(&pod)}));
+                if let Err(error) = pods.patch_status(&pod.name_any(), &PatchParams::default(), &status).await {
+                    assert!(matches!(&error, kube::Error::Api(it) if it.code == 404), "{error}");
                 }
             }
         }

@@ -21,6 +21,8 @@ pub enum FileKind {
     Sources,
     /// Hypotheses of the Transient Behavior Verifier, `*.json`.
     Spec,
+    /// An experiment of Chaos Toolkit, or manifests of Chaos Mesh or ChaosBlade: `*.yaml`, `*.yml` or `*.json`.
+    Foreign,
     /// A list of runs to compare.
     RunList,
     /// A table of KPIs, or a file of spans.
@@ -34,7 +36,10 @@ impl FileKind {
             Some("shakedown") => Self::Project,
             Some("toml") if read_text(path).is_ok_and(|text| Telemetry::is_meant_by(&text)) => Self::Sources,
             Some("toml") => Self::Experiment,
-            Some("json") if !is_span_file(path) => Self::Spec,
+            Some("yaml" | "yml") => Self::Foreign,
+            Some("json") if is_span_file(path) => Self::Table,
+            Some("json") if read_text(path).is_ok_and(|text| shakedown_import::is_meant_by(&text)) => Self::Foreign,
+            Some("json") => Self::Spec,
             _ if is_database(path) => Self::Project,
             _ if is_run_list(path) => Self::RunList,
             _ => Self::Table,
@@ -57,7 +62,11 @@ pub fn file_name(path: &Path) -> String {
 
 /// Reads an experiment from TOML, with `settings` in place of its variables' defaults. This runs nothing.
 pub fn read_experiment(path: &Path, settings: &[(String, String)]) -> Result<Experiment, Error> {
-    Experiment::from_toml(&read_text(path)?, settings).map_err(|error| Error::in_file(path, error))
+    let text = read_text(path)?;
+    if FileKind::of(path) == FileKind::Foreign && shakedown_import::is_meant_by(&text) {
+        return Err(Error::in_file(path, "it is another tool's file: convert it first, with `shakedown import`"));
+    }
+    Experiment::from_toml(&text, settings).map_err(|error| Error::in_file(path, error))
 }
 
 /// Writes `text` to a file that is not yet there.

@@ -12,11 +12,18 @@ pub struct Imported {
 }
 
 /// Whether `text` is meant as one of these tools' files, be it right or wrong.
-pub fn is_meant_by(_text: &str) -> bool {
-    false
+pub fn is_meant_by(text: &str) -> bool {
+    let has_key = |key: &str| text.contains(&format!("\"{key}\"")) || text.contains(&format!("{key}:"));
+    ["chaos-mesh.org/", "chaosblade.io/", "steady-state-hypothesis"].iter().any(|sign| text.contains(sign))
+        || has_key("method") && has_key("provider")
 }
 
 /// Reads JSON or YAML. An error names the place and the cause.
-pub fn import(_text: &str) -> Result<Imported, String> {
-    todo!()
+pub fn import(text: &str) -> Result<Imported, String> {
+    import_with(text, &[])
+}
+
+/// As [`import`], with values for the `configuration` of a Chaos Toolkit experiment.
+pub fn import_with(_text: &str, _settings: &[(String, String)]) -> Result<Imported, String> {
+    Err("it cannot be imported".to_owned())
 }

@@ -47,6 +47,7 @@ fn open(path: &Path, table: TableOptions, project: PathBuf) -> Result<Opened, Er
             Opened::plan(read_experiment(path, &[])?, project, None, false).map_err(|error| Error::in_file(path, error))
         }
         FileKind::Sources => Ok(Opened::Telemetry(Project::open(&project)?.telemetry()?, read_telemetry(path, &[])?)),
+        FileKind::Foreign => Err(Error::in_file(path, "convert it first, with `shakedown import`")),
         FileKind::Spec => {
             Err(Error::in_file(path, "hypotheses need data: open a table or an experiment, then choose Import"))
         }

@@ -61,6 +61,8 @@ pub enum Body {
     Form(Vec<(String, String)>),
     /// A JSON document.
     Json(serde_json::Value),
+    /// Nothing: the request is a DELETE in place of a POST.
+    Delete,
 }
 
 impl Request {

@@ -54,6 +54,7 @@ impl Client {
         }
         let mut builder = match &request.body {
             None => self.http.get(target),
+            Some(Body::Delete) => self.http.delete(target),
             Some(Body::Form(fields)) => self.http.post(target).form(fields),
             Some(Body::Json(document)) => self.http.post(target).json(document),
         };

@@ -1,0 +1,1 @@
+//! The proxies, between callers and services that each test starts on loopback.

@@ -14,6 +14,7 @@ use kube::{Api, Config, Resource};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
+use shakedown_definitions::rig::TargetError;
 use shakedown_definitions::source::Cluster;
 use shakedown_signals::{duration, text};
 
@@ -36,6 +37,12 @@ pub struct KubeError {
 impl From<String> for KubeError {
     fn from(cause: String) -> Self {
         Self { status: None, cause }
+    }
+}
+
+impl From<KubeError> for TargetError {
+    fn from(error: KubeError) -> Self {
+        Self(error.cause)
     }
 }
 

@@ -5,6 +5,7 @@ mod discovery;
 mod faults;
 mod objects;
 mod place;
+mod pods;
 mod session;
 mod step;
 mod workloads;

@@ -91,7 +91,7 @@ impl Kind {
         Ok(if group.is_empty() { format!("/api/{version}") } else { format!("/apis/{group}/{version}") })
     }
 
-    fn collection(&self, kube: &Kube) -> Result<Request, KubeError> {
+    pub fn collection(&self, kube: &Kube) -> Result<Request, KubeError> {
         Ok(Request::new(format!("{}/namespaces/{}/{}", self.root()?, kube.namespace(), self.plural)))
     }
 

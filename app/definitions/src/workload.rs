@@ -1,5 +1,7 @@
 //! The traffic that is replayed alike in every run.
 
+mod check;
+
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -8,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use shakedown_signals::duration;
 
 use crate::is_default;
-use crate::source::{Access, Header};
+use crate::source::{Access, Cluster, Header, Source, SourceKind};
 
 /// The traffic sent to the system's edge. What its driver has no use for is empty.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -25,6 +27,9 @@ pub struct Workload {
     /// How long a request may take before it counts as failed.
     #[serde(with = "duration", skip_serializing_if = "Workload::is_usual_timeout")]
     pub timeout: Duration,
+    /// The most connections of the built-in driver, or the virtual users of k6, if not the usual number.
+    #[serde(skip_serializing_if = "is_default")]
+    pub connections: Option<u32>,
     /// The script of Locust or k6.
     #[serde(skip_serializing_if = "is_default")]
     pub script: Option<PathBuf>,
@@ -43,6 +48,9 @@ pub struct Workload {
     /// The headers of an expired request, such as a lapsed token. They replace those of the same name.
     #[serde(skip_serializing_if = "is_default")]
     pub expired: Vec<Header>,
+    /// The statuses that are the right answer to an expired request. Empty is every one from 400 to 499 but 429.
+    #[serde(skip_serializing_if = "is_default")]
+    pub expect_expired: Vec<u16>,
     /// What the built-in driver asks for. Without any, it gets the URL.
     #[serde(rename = "request", skip_serializing_if = "is_default")]
     pub requests: Vec<Request>,
@@ -93,9 +101,46 @@ impl Default for Request {
 
 impl Default for Workload {
     fn default() -> Self {
-        let (driver, url, script, users, master, image, access, expired, requests) = Default::default();
-        let timeout = Self::USUAL_TIMEOUT;
-        Self { driver, url, rate: 60.0, timeout, script, users, master, image, access, expired, requests }
+        let (driver, url, connections, script, users, master, image, access) = Default::default();
+        let (expired, expect_expired, requests) = Default::default();
+        let (rate, timeout) = (60.0, Self::USUAL_TIMEOUT);
+        Self {
+            driver,
+            url,
+            rate,
+            timeout,
+            connections,
+            script,
+            users,
+            master,
+            image,
+            access,
+            expired,
+            expect_expired,
+            requests,
+        }
+    }
+}
+
+impl DriverKind {
+    /// Its name in a sentence.
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::BuiltIn => "the built-in driver",
+            Self::Locust => "Locust",
+            Self::K6 => "k6",
+            Self::K6Job => "a k6 Job",
+        }
+    }
+
+    /// The highest rate that it takes, also under a spike.
+    pub fn most_rate(self) -> f64 {
+        match self {
+            Self::BuiltIn | Self::Locust => 200_000.0,
+            Self::K6 => 10_000.0,
+            // Its results pass through a pod's log, some kilobytes for each request.
+            Self::K6Job => 1_000.0,
+        }
     }
 }
 
@@ -113,7 +158,8 @@ impl Workload {
         self.driver != DriverKind::BuiltIn || !self.url.is_empty()
     }
 
-    pub(crate) fn check(&self) -> Result<(), String> {
-        crate::validate::within("workload.rate", self.rate, 0.1..=1e6)
+    /// The server at `address`, with this workload's way in. A port-forward leads into `cluster`.
+    pub fn server(&self, address: &str, cluster: Cluster) -> Source {
+        Source { cluster, access: self.access.clone(), ..Source::new(SourceKind::Scrape, address) }
     }
 }

@@ -1,13 +1,14 @@
 //! Gets a request to a server however that is hidden, and its reply back, or else says why not.
 //!
 //! Start at [`Client`]. It knows routes, certificates and logins, and nothing of what any server's replies mean.
-//! [`Kube`] is the way into a Kubernetes cluster.
+//! [`Kube`] is the way into a Kubernetes cluster, and [`Line`] gives bare connections to a driver of load.
 
 mod address;
 mod client;
 mod cluster;
 mod credentials;
 mod grafana;
+mod line;
 mod pages;
 mod redact;
 mod reply;
@@ -22,6 +23,7 @@ use std::time::Duration;
 pub use bytes::Bytes;
 pub use client::Client;
 pub use cluster::{Kube, KubeError};
+pub use line::{Line, Stream};
 pub use reply::{LARGEST_REPLY, Reply};
 
 /// Why no usable reply came, in words for the user that hold no secret.

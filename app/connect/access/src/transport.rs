@@ -27,7 +27,7 @@ pub fn lasting(error: &(dyn Error + 'static), place: &str) -> Option<String> {
         }
         // The resolver's error has no public type.
         if cause.to_string() == "dns error" {
-            return Some(format!("the host of {place} is unknown: check its spelling, and whether it needs a VPN"));
+            return Some(unknown(place));
         }
         match cause.downcast_ref::<io::Error>()?.kind() {
             ErrorKind::ConnectionRefused => {
@@ -39,6 +39,11 @@ pub fn lasting(error: &(dyn Error + 'static), place: &str) -> Option<String> {
             _ => None,
         }
     })
+}
+
+/// Says that the host of `place` has no address.
+pub fn unknown(place: &str) -> String {
+    format!("the host of {place} is unknown: check its spelling, and whether it needs a VPN")
 }
 
 fn handshake(error: &rustls::Error, place: &str) -> String {

@@ -1,0 +1,175 @@
+//! What all drivers do alike, as the parts that the runner knows.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+use std::time::Duration;
+
+use shakedown_definitions::rig::{Check, Driver, Preview, Reply, Site, Source, TargetError, done};
+use shakedown_definitions::{Experiment, Fault, FaultKind};
+use shakedown_signals::{Interval, Recording, Time};
+
+use crate::tally::{self, Ledger};
+
+/// The subject of a driver's checks.
+pub const SUBJECT: &str = "Workload";
+/// How long a program or a server may take over one step.
+pub const PATIENCE: Duration = Duration::from_secs(60);
+/// Beside the timeout: how long the first reply of an experiment, and the last outcome of a run, may take.
+const SLACK: Duration = Duration::from_secs(12);
+
+/// One kind of driver.
+pub trait Sender {
+    /// Finds all that it needs, and sends no load.
+    fn check(&self) -> Reply<'_, Vec<Check>>;
+
+    /// What `fault` would do; or else why this driver cannot cause it.
+    fn preview(&self, fault: &Fault) -> Result<Preview, String>;
+
+    /// The traffic of one run, not yet started.
+    fn flow(&self, ledger: Ledger) -> Result<Rc<dyn Flow>, String>;
+
+    /// How many of [`tally::KPIS`] it measures, from the first.
+    fn kpi_count(&self) -> usize {
+        tally::KPIS.len()
+    }
+}
+
+/// The traffic of one run.
+pub trait Flow {
+    /// Returns once it flows.
+    fn start(&self) -> Reply<'_, ()>;
+
+    /// Returns once `fault` is seen to act.
+    fn disturb<'a>(&'a self, fault: &'a Fault) -> Reply<'a, ()>;
+
+    /// How far the fault of this kind has gone; or else why it does not hold.
+    fn evidence(&self, kind: FaultKind) -> Result<String, String>;
+
+    /// Ends the fault of this kind, however far it got.
+    fn calm(&self, kind: FaultKind) -> Reply<'_, ()>;
+
+    /// The run is over. A driver that can stop sending and still see the last replies does so now.
+    fn wind_down(&self) {}
+
+    /// Ends it at once, however far it got. It is safe to repeat.
+    fn halt(&self) -> Reply<'_, ()>;
+}
+
+/// A workload's driver, site and source in one.
+pub struct Load {
+    pub experiment: Rc<Experiment>,
+    pub sender: Box<dyn Sender>,
+    pub flow: RefCell<Option<Rc<dyn Flow>>>,
+    /// The kinds of fault that hold now.
+    pub held: RefCell<Vec<FaultKind>>,
+    ledger: RefCell<Ledger>,
+    has_served: Cell<bool>,
+}
+
+impl Load {
+    pub fn new(experiment: Rc<Experiment>, sender: Box<dyn Sender>) -> Self {
+        let ledger = RefCell::new(Ledger::new(experiment.workload.timeout));
+        let (flow, held, has_served) = Default::default();
+        Self { experiment, sender, flow, held, ledger, has_served }
+    }
+
+    fn ledger(&self) -> Ledger {
+        self.ledger.borrow().clone()
+    }
+
+    async fn halt(&self) -> Result<(), TargetError> {
+        let Some(flow) = self.flow.borrow().clone() else { return Ok(()) };
+        self.ledger().lock().close(Time::now());
+        flow.halt().await?;
+        self.flow.take();
+        Ok(())
+    }
+
+    /// With a wrong address or login both versions would fail alike, and that must not pass for no regression.
+    async fn first_success(&self, ledger: &Ledger) -> Result<(), String> {
+        let is_decided = || ledger.has_served() || ledger.lock().breakdown().is_some();
+        wait_until(self.experiment.workload.timeout + SLACK, is_decided).await;
+        let (has_served, tally) = (ledger.has_served(), ledger.lock());
+        match tally.breakdown() {
+            Some(cause) => Err(cause.to_owned()),
+            None if has_served => Ok(()),
+            None => Err(format!("no request of the workload succeeds: {}", tally.first_trouble())),
+        }
+    }
+}
+
+/// Whether `is_met` came true within `limit`.
+pub async fn wait_until(limit: Duration, mut is_met: impl FnMut() -> bool) -> bool {
+    let waiting = async {
+        while !is_met() {
+            tokio::time::sleep(Duration::from_millis(10)).await;
+        }
+    };
+    tokio::time::timeout(limit, waiting).await.is_ok()
+}
+
+impl Driver for Load {
+    fn start(&self) -> Reply<'_, ()> {
+        Box::pin(async {
+            self.halt().await?;
+            self.begin();
+            let ledger = self.ledger();
+            let flow = self.sender.flow(ledger.clone())?;
+            // It is kept before it starts, so that it can be halted if this is dropped.
+            self.flow.replace(Some(flow.clone()));
+            let mut started = flow.start().await;
+            if started.is_ok() && !self.has_served.get() {
+                started = self.first_success(&ledger).await.map_err(TargetError);
+                self.has_served.set(started.is_ok());
+            }
+            if started.is_err() {
+                // The first error says more, and the site tries again when it closes.
+                self.halt().await.ok();
+            }
+            started
+        })
+    }
+
+    fn stop(&self) -> Reply<'_, ()> {
+        Box::pin(async {
+            let Some(flow) = self.flow.borrow().clone() else { return Ok(()) };
+            let ledger = self.ledger();
+            ledger.lock().close(Time::now());
+            flow.wind_down();
+            wait_until(self.experiment.workload.timeout + SLACK, || ledger.lock().is_settled()).await;
+            self.halt().await
+        })
+    }
+
+    fn shortfall(&self, interval: Interval) -> Option<String> {
+        self.ledger().lock().shortfall(interval)
+    }
+}
+
+impl Site for Load {
+    fn check(&self) -> Reply<'_, Vec<Check>> {
+        self.sender.check()
+    }
+
+    fn close(&self) -> Reply<'_, ()> {
+        Box::pin(self.halt())
+    }
+}
+
+impl Source for Load {
+    fn kpis(&self) -> Option<Vec<String>> {
+        Some(tally::names().take(self.sender.kpi_count()).collect())
+    }
+
+    fn begin(&self) {
+        if self.flow.borrow().is_none() {
+            self.ledger.replace(Ledger::new(self.experiment.workload.timeout));
+        }
+    }
+
+    fn read(&self, interval: Interval) -> Reply<'_, Recording> {
+        let mut series = self.ledger().lock().series(interval);
+        series.truncate(self.sender.kpi_count());
+        done(Recording::of_series(series))
+    }
+}

@@ -12,7 +12,8 @@ use shakedown_workbench::{
 };
 
 use super::Shakedown;
-use super::pages::{Opened, Page};
+use super::opening::Opened;
+use super::pages::Page;
 use super::picker::Purpose;
 use crate::widgets::{caption, error, primary, prose, text_field};
 

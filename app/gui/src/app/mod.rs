@@ -3,10 +3,13 @@
 mod commands;
 mod files;
 mod navigation;
+mod opening;
 mod pages;
 mod picker;
+mod runs;
 mod sources;
 mod status;
+mod verdicts;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -63,7 +66,7 @@ pub struct Shakedown {
     queue: Queue,
     wake: Wake,
     /// The page that is on its way, and what to call the wait.
-    opening: Option<(String, Job<pages::Opened>)>,
+    opening: Option<(String, Job<opening::Opened>)>,
     listing: Option<Job<Vec<Entry>>>,
     status: status::Status,
     navigation: Navigation,

@@ -8,7 +8,8 @@ use shakedown_workbench::telemetry::Imported;
 use shakedown_workbench::{Error, Notebook};
 
 use super::Shakedown;
-use super::pages::{Opened, Page};
+use super::opening::Opened;
+use super::pages::Page;
 use super::picker::Purpose;
 use crate::telemetry::{Message, TelemetryScreen, Unsaved};
 

@@ -1,16 +1,17 @@
 //! `shakedown demo` and `shakedown run`
 
-use std::path::PathBuf;
-
 use clap::Args;
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::json;
-use shakedown_workbench::definitions::{Experiment, FaultKind, RunKey};
-use shakedown_workbench::signals::{duration, text};
-use shakedown_workbench::{Change, Demo, Error, Findings, Launch, Progress, Tone, parse_faults, read_experiment};
+use shakedown_workbench::definitions::{FaultKind, RunKey};
+use shakedown_workbench::signals::{Time, duration, text};
+use shakedown_workbench::store::Project;
+use shakedown_workbench::telemetry::parse_deadline;
+use shakedown_workbench::{Cancel, Change, Demo, Error, Findings, Launch, Progress, Tone, parse_faults};
 
-use crate::arguments::{ProjectArgument, assignment};
-use crate::output::{Output, printable, table};
+use crate::arguments::ProjectArgument;
+use crate::launch::{LaunchArguments, checklist, log_line};
+use crate::output::{Output, printable, remark, table};
 use crate::{findings, signal};
 
 #[derive(Args)]
@@ -40,7 +41,8 @@ pub struct DemoArguments {
 impl DemoArguments {
     pub fn run(self, output: Output) -> Result<Tone, Error> {
         let Self { change, size, faults, repeats, seed, strict, project } = self;
-        let found = carry_out(&Demo { change, size, faults, repeats, seed }.experiment(), &project, strict, output)?;
+        let launch = Launch::check(&Demo { change, size, faults, repeats, seed }.experiment())?;
+        let found = carry_out(&launch, &project, false, strict, output)?;
         // Whatever a demonstration finds is as it should be, but one that was cut short is not.
         Ok(if found.gap().is_some() { Tone::Unsure } else { Tone::Good })
     }
@@ -48,17 +50,14 @@ impl DemoArguments {
 
 #[derive(Args)]
 pub struct RunArguments {
-    /// The experiment's TOML file
-    experiment: PathBuf,
-    /// Give one of its variables another value
-    #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]
-    set: Vec<(String, String)>,
-    /// Check the experiment and list its runs, but make none
+    #[command(flatten)]
+    launch: LaunchArguments,
+    /// Have the target restored by then, and repeat invalid runs while time remains: 06:30, 8h or RFC 3339
+    #[arg(long, value_name = "TIME", value_parser = |text: &str| parse_deadline(text, Time::now()))]
+    finish_by: Option<Time>,
+    /// Do not resume an unfinished experiment in the project
     #[arg(long)]
-    dry_run: bool,
-    /// Do not ask before acting on the target. The demo shop never asks
-    #[arg(long)]
-    yes: bool,
+    anew: bool,
     /// A hypothesis whose trigger never fired is inconclusive
     #[arg(long)]
     strict: bool,
@@ -68,58 +67,86 @@ pub struct RunArguments {
 
 impl RunArguments {
     pub fn run(self, output: Output) -> Result<Tone, Error> {
-        let experiment = read_experiment(&self.experiment, &self.set)?;
-        let launch = Launch::check(&experiment).map_err(|error| Error::in_file(&self.experiment, error))?;
-        if !self.dry_run {
-            return Ok(carry_out(&experiment, &self.project, self.strict, output)?.summary().tone);
+        self.project.foresee()?;
+        let mut launch = self.launch.check(|experiment| Launch::inspect(experiment, &Cancel::default()))?;
+        launch.finish_by = self.finish_by;
+        let stored = self.project.project.as_ref().filter(|path| path.exists() && !self.anew);
+        let earlier = stored.map(|path| launch.runs_in(&Project::open(path)?)).transpose()?.unwrap_or_default();
+        let preview =
+            [vec![heading(&launch)], checklist(&launch), vec![String::new(), launch.time_needed(&earlier)]].concat();
+        if self.launch.dry_run {
+            return dry_run(&launch, preview, output).map_err(|error| self.launch.blame(error));
         }
-        let row =
-            |key: &RunKey| [key.side.word().to_owned(), experiment.fault_name(key.fault), (key.repeat + 1).to_string()];
-        let runs =
-            launch.plan.iter().map(|key| json!({"version": key.side, "fault": row(key)[1], "repeat": key.repeat + 1}));
-        output.print(&json!({"runs": runs.collect::<Vec<_>>(), "seconds": launch.duration.as_secs_f64()}), || {
-            let header = ["Version", "Fault", "Repeat"].map(str::to_owned);
-            let rows: Vec<_> = [header].into_iter().chain(launch.plan.iter().map(row)).map(Vec::from).collect();
-            let verdict = format!(
-                "Every check passed, and nothing was run. The runs span {} of the target's time.",
-                duration::format(launch.duration)
-            );
-            [heading(&experiment)].into_iter().chain(table("  ", &rows)).chain([verdict]).collect()
-        })?;
-        Ok(Tone::Good)
+        self.launch.confirm(&launch, &preview)?;
+        Ok(carry_out(&launch, &self.project, self.anew, self.strict, output)?.summary().tone)
     }
 }
 
-fn heading(experiment: &Experiment) -> String {
-    format!("{}: {} on {}.", experiment.name, text::count(experiment.run_count(), "run"), experiment.target.title())
+fn dry_run(launch: &Launch, preview: Vec<String>, output: Output) -> Result<Tone, Error> {
+    let Launch { experiment, plan, checklist, .. } = launch;
+    let row =
+        |key: &RunKey| [key.side.word().to_owned(), experiment.fault_name(key.fault), (key.repeat + 1).to_string()];
+    let runs = plan.iter().map(|key| json!({"version": key.side, "fault": row(key)[1], "repeat": key.repeat + 1}));
+    let document = json!({
+        "runs": runs.collect::<Vec<_>>(),
+        "seconds": launch.duration.as_secs_f64(),
+        "target": launch.site(),
+        "identity": launch.place.as_ref().map(|place| &place.identity),
+        "checks": checklist.checks,
+        "touches": checklist.touches,
+    });
+    output.print(&document, || {
+        let passed = launch.may_start().is_ok().then_some("Every check passed, and nothing was run.");
+        if !experiment.target.is_simulated() {
+            return preview.into_iter().chain(passed.map(str::to_owned)).collect();
+        }
+        let header = ["Version", "Fault", "Repeat"].map(str::to_owned);
+        let rows: Vec<_> = [header].into_iter().chain(plan.iter().map(row)).map(Vec::from).collect();
+        let span = duration::format(launch.duration);
+        let verdict = format!("{} The runs span {span} of the target's time.", passed.unwrap_or_default());
+        [heading(launch)].into_iter().chain(table("  ", &rows)).chain([verdict]).collect()
+    })?;
+    launch.may_start().map(|()| Tone::Good)
+}
+
+fn heading(launch: &Launch) -> String {
+    format!("{}: {} on {}.", launch.experiment.name, text::count(launch.plan.len(), "run"), launch.site())
 }
 
 fn carry_out(
-    experiment: &Experiment,
+    launch: &Launch,
     project: &ProjectArgument,
+    is_anew: bool,
     strict: bool,
     output: Output,
 ) -> Result<Findings, Error> {
-    let launch = Launch::check(experiment)?;
-    let project = project.open()?;
-    let id = project.as_ref().map(|project| launch.place_in(project)).transpose()?;
+    let (experiment, project) = (&launch.experiment, project.open()?);
+    let place =
+        |project: &Project| if is_anew { Ok(project.add_experiment(experiment)?) } else { launch.place_in(project) };
+    let id = project.as_ref().map(place).transpose()?;
     let cancel = signal::cancel()?;
     let style = ProgressStyle::with_template("{bar:30} {pos} of {len} runs, {eta} left  {wide_msg}");
     let bar =
         ProgressBar::new(launch.plan.len() as u64).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
+    let say = |line: &str| bar.suspend(|| remark(line));
     let study = launch.run(project.as_ref().zip(id), &cancel, |progress| match progress {
         Progress::Resumed(earlier) if earlier.is_empty() => {}
         Progress::Resumed(earlier) => {
-            bar.suspend(|| eprintln!("Resuming: the project already holds {}.", text::count(earlier.len(), "run")));
+            say(&format!("Resuming: the project already holds {}.", text::count(earlier.len(), "run")));
             bar.set_position(earlier.len() as u64);
         }
-        Progress::Started(key) => {
-            bar.set_message(printable(&format!("{}, {}", experiment.fault_name(key.fault), key.side.word())))
+        Progress::Started(key) => bar.set_message(printable(&experiment.run_name(key))),
+        Progress::News(news) => log_line(&news).iter().for_each(|line| say(line)),
+        Progress::Finished(run) => {
+            bar.inc(u64::from(run.recording.flaw().is_none() || launch.finish_by.is_none()));
+            if !experiment.target.is_simulated() {
+                say(&format!("{}  {}", Time::now().of_day(), run.kept(experiment)));
+            }
         }
-        Progress::Finished(_) => bar.inc(1),
     });
     bar.finish_and_clear();
     let study = study?;
+    study.failure.iter().for_each(|failure| remark(&format!("error: {failure}")));
     let found = study.judge(strict)?;
     // A project lists what its window would find, and that is not strict.
     if !strict {
@@ -128,8 +155,11 @@ fn carry_out(
     output.print(&found, || {
         let resume =
             if project.is_some() { "Repeat the command to resume." } else { "With --project, it could be resumed." };
-        let advice = (found.missing_runs > 0).then(|| format!("\n{resume}"));
-        [heading(experiment), String::new()].into_iter().chain(findings::lines(&found)).chain(advice).collect()
+        let advice = (found.missing_runs + found.invalid.len() > 0).then(|| format!("\n{resume}"));
+        [heading(launch), String::new()].into_iter().chain(findings::lines(&found)).chain(advice).collect()
     })?;
-    Ok(found)
+    match study.failure {
+        Some(_) => Err(Error::Refused("the experiment did not end as planned: see above".to_owned())),
+        None => Ok(found),
+    }
 }

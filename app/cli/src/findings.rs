@@ -14,7 +14,7 @@ const LISTED: usize = 10;
 pub fn lines(findings: &Findings) -> Vec<String> {
     let summary = findings.summary();
     let mut lines = vec![format!("{}: {}", summary.title, summary.headline)];
-    lines.extend(findings.aborted.iter().cloned());
+    lines.extend(findings.mishaps().cloned());
     lines.extend(findings.gap().filter(|gap| *gap != summary.headline));
     if let Some(change) = &findings.change {
         lines.extend((change.headline == summary.headline).then(|| change.reason.clone()));

@@ -14,9 +14,12 @@ mod compare;
 mod experiment;
 mod export;
 mod findings;
+mod game_day;
+mod launch;
 mod learn;
 mod output;
 mod record;
+mod recover;
 mod serve;
 mod shop;
 mod signal;
@@ -54,6 +57,10 @@ enum Command {
     Demo(experiment::DemoArguments),
     /// Run the experiment that a TOML file defines, or resume it
     Run(experiment::RunArguments),
+    /// Start and end an experiment's faults by hand, and take notes
+    GameDay(game_day::Arguments),
+    /// Undo the faults that a crash has left behind
+    Recover(recover::Arguments),
     /// Import a range of time from Prometheus and other sources
     Record(Box<record::Arguments>),
     /// Judge hypotheses on a table of KPIs, a recording, or what sources have
@@ -95,6 +102,8 @@ pub fn run(words: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> Outc
         Some(Command::Open { file }) => return Outcome::Window(Some(file)),
         Some(Command::Demo(arguments)) => arguments.run(output),
         Some(Command::Run(arguments)) => arguments.run(output),
+        Some(Command::GameDay(arguments)) => arguments.run(output),
+        Some(Command::Recover(arguments)) => arguments.run(output),
         Some(Command::Record(arguments)) => arguments.run(output),
         Some(Command::Verify(arguments)) => arguments.run(output),
         Some(Command::Compare(arguments)) => arguments.run(output),
@@ -109,7 +118,7 @@ pub fn run(words: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> Outc
         Ok(Tone::Bad) => 1,
         Ok(Tone::Unsure) => 3,
         Err(error) => {
-            eprintln!("error: {}", output::printable(&error.to_string()));
+            output::remark(&format!("error: {error}"));
             FAILURE
         }
     })

@@ -30,6 +30,11 @@ impl Output {
     }
 }
 
+/// A line on standard error. A terminal that has gone away must not keep faults from being undone.
+pub fn remark(line: &str) {
+    writeln!(std::io::stderr(), "{}", printable(line)).ok();
+}
+
 /// Names come from users' files, and must not steer the terminal.
 pub fn printable(text: &str) -> String {
     text.replace(|letter: char| letter.is_control() && letter != '\n', "\u{FFFD}")

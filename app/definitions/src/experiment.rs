@@ -6,8 +6,8 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use shakedown_signals::duration;
 
-use crate::source::{ServiceMap, Source, Telemetry};
-use crate::{Fault, KpiRules, KpiSetting, Reconfiguration, Side, Target, Version, Workload, is_default};
+use crate::source::{Cluster, Route, Secret, ServiceMap, Source, Telemetry};
+use crate::{Fault, KpiRules, KpiSetting, Reconfiguration, RunKey, Side, Target, Version, Workload, is_default};
 
 /// Everything needed to run an experiment and to judge it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -89,6 +89,33 @@ impl Experiment {
         self.folder.join(path)
     }
 
+    /// It as a target's parts are handed it: the paths that lead into servers are whole, and a source that names no
+    /// cluster has the target's.
+    pub fn anchored(&self) -> Self {
+        let (mut anchored, folder) = (self.clone(), &self.folder);
+        let Self { target, workload, sources, .. } = &mut anchored;
+        let expired = workload.expired.iter_mut().filter_map(|header| match &mut header.secret {
+            Some(Secret::File(path)) => Some(path),
+            _ => None,
+        });
+        for path in [&mut target.kubeconfig, &mut target.ssh_config].into_iter().flatten().chain(expired) {
+            *path = folder.join(&*path);
+        }
+        workload.access.anchor(folder);
+        for source in sources {
+            source.anchor(folder);
+            let Cluster { kubeconfig, context, namespace } = &mut source.cluster;
+            let is_in_cluster = source.kind.is_cluster() || source.access.route == Route::PortForward;
+            if is_in_cluster && kubeconfig.is_none() && context.is_empty() {
+                (*kubeconfig, *context) = (target.kubeconfig.clone(), target.context.clone());
+                if namespace.is_empty() {
+                    namespace.clone_from(&target.namespace);
+                }
+            }
+        }
+        anchored
+    }
+
     /// Its sources, with the map of their services.
     pub fn telemetry(&self) -> Telemetry {
         Telemetry { services: self.service_map.clone(), sources: self.sources.clone() }
@@ -127,6 +154,11 @@ impl Experiment {
         slot.and_then(|index| self.faults.get(index)).map_or_else(|| Fault::NONE.to_owned(), Fault::name)
     }
 
+    /// What one of its runs is called, such as "candidate 2, CPU load on cart".
+    pub fn run_name(&self, key: RunKey) -> String {
+        format!("{} {}, {}", key.side.word(), key.repeat + 1, self.fault_name(key.fault))
+    }
+
     /// The planned changes in the runs of one of [`Self::fault_slots`], the earliest first.
     pub fn reconfigurations_in(&self, slot: Option<usize>) -> Vec<&Reconfiguration> {
         let name = self.fault_name(slot);
@@ -161,12 +193,14 @@ impl Experiment {
 
     /// Whether runs made for `other` serve this experiment too: the two differ at most in how they are judged.
     pub fn runs_like(&self, other: &Self) -> bool {
-        let unjudged = |experiment: &Self| Self {
-            edge: None,
-            folder: PathBuf::new(),
-            hypotheses: vec![],
-            kpis: vec![],
-            ..experiment.clone()
+        let unjudged = |experiment: &Self| {
+            let mut bare = Self { edge: None, hypotheses: vec![], kpis: vec![], ..experiment.clone() };
+            bare.folder.clear();
+            // A cluster is the same under whatever name this machine knows it.
+            if !bare.target.identity.is_empty() {
+                (bare.target.kubeconfig, bare.target.context) = Default::default();
+            }
+            bare
         };
         unjudged(self) == unjudged(other)
     }

@@ -45,3 +45,12 @@ pub struct Run {
     /// What was observed, with an event for the time in which the fault really held.
     pub recording: Recording,
 }
+
+impl Run {
+    /// The line for the log of events that says that it is kept, and whether it counts.
+    pub fn kept(&self, experiment: &crate::Experiment) -> String {
+        let flaw = self.recording.flaw().map(|why| format!(", as invalid. {why}"));
+        let mishap = flaw.or_else(|| self.recording.abort().map(|why| format!(", as aborted. {why}")));
+        format!("Run kept: {}{}", experiment.run_name(self.key), mishap.unwrap_or_default())
+    }
+}

@@ -22,10 +22,10 @@ pub struct DefinitionError(pub(crate) String);
 type Problem = (String, Option<Range<usize>>);
 
 impl Experiment {
-    /// Reads and validates an experiment. `settings` replace the defaults in its `[variables]` table.
+    /// Reads and validates an experiment, which may have nothing to judge. `settings` replace the defaults in its `[variables]` table.
     pub fn from_toml(text: &str, settings: &[(String, String)]) -> Result<Self, DefinitionError> {
         let experiment: Self = read(text, settings).map_err(|problem| with_line(text, problem))?;
-        experiment.validate()?;
+        experiment.validate_acts()?;
         Ok(experiment)
     }
 
@@ -241,6 +241,7 @@ service = "cart"
             problem(&format!("{TEXT}strength = 20")),
             r#"fault "Packet loss on cart": strength, the share of packets lost, must be from 0 to 1, not 20"#
         );
-        assert!(problem("name = 'x'\ntarget = { kind = 'shop' }").starts_with("there is nothing to judge"));
+        let bare = Experiment::from_toml("name = 'x'\ntarget = { kind = 'shop' }", &[]).unwrap();
+        assert!(bare.validate().unwrap_err().to_string().starts_with("there is nothing to judge"));
     }
 }

@@ -2,7 +2,7 @@
 
 use futures_util::stream::{self, StreamExt};
 use serde::Serialize;
-use shakedown_definitions::rig::{Check, Outcome, Preview, Rig};
+use shakedown_definitions::rig::{Check, Expiry, Outcome, Preview, Rig};
 use shakedown_definitions::{Deploy, Experiment, Side, Way};
 
 use crate::orders::{Order, injector};
@@ -28,9 +28,25 @@ pub struct Touch {
     pub way: Option<Way>,
     /// Whether it is meant to stay, as the baseline is.
     pub stays: bool,
+    /// Where its undo step is taken, if it has one.
+    #[serde(skip)]
+    pub place: Option<String>,
     /// Its reach, and what ends it.
     #[serde(flatten)]
     pub preview: Preview,
+}
+
+impl Touch {
+    /// What causes it, and what ends it if Shakedown cannot.
+    pub fn manner(&self) -> String {
+        let end = match self.preview.expiry {
+            _ if self.stays => "stays",
+            Expiry::WithShakedown => "ends with Shakedown",
+            Expiry::OnTarget => "expires on the target",
+            Expiry::Never => "cannot expire",
+        };
+        self.way.map_or_else(|| end.to_owned(), |way| format!("by {}; {end}", way.title()))
+    }
 }
 
 impl Checklist {
@@ -41,16 +57,18 @@ impl Checklist {
         let orders = deploys
             .chain(experiment.faults.iter().map(Order::Fault))
             .chain(experiment.reconfigurations.iter().map(Order::Change));
-        let preview = async |order: Order<'_>| order.prepare(rig, experiment).await.map(|act| act.preview());
+        let preview = async |order: Order<'_>| {
+            order.prepare(rig, experiment).await.map(|act| (act.preview(), act.undo_step().map(|undo| undo.place)))
+        };
         let previews: Vec<_> = stream::iter(orders.clone()).map(preview).buffered(AT_ONCE).collect().await;
         let may_come = experiment.baseline.deploy.as_ref().is_some_and(Deploy::may_add_services);
         for (order, preview) in orders.zip(previews) {
             let (name, stays) = (order.name().name, matches!(order, Order::Deploy(Side::Baseline, _)));
             let way = if let Order::Fault(fault) = order { Some(injector(rig, experiment, fault)) } else { None };
             match (preview, way.transpose().map(|injector| injector.map(|it| it.way()))) {
-                (Ok(preview), Ok(way)) => {
+                (Ok((preview, place)), Ok(way)) => {
                     list.checks.extend(preview.warnings.iter().map(|it| Check::new(Outcome::Warning, &name, it)));
-                    list.touches.push(Touch { name, way, stays, preview });
+                    list.touches.push(Touch { name, way, stays, place, preview });
                 }
                 (Err(error), Ok(_)) if may_come && !stays => {
                     let detail = format!("{error}. Unless the baseline's deployment mends that, its runs fail.");

@@ -31,24 +31,17 @@ pub enum Cue {
     Note(String),
 }
 
-/// What a game day hands over to be kept.
-pub enum Minutes {
-    /// All that has happened so far, each time that something has.
-    SoFar(Recording),
-    /// All that happened and that the sources have.
-    Whole(Recording),
-}
-
 /// Takes `cues` until their channel closes or `cancel` is requested, and then undoes everything.
 ///
 /// It must be called in a tokio `LocalSet`. When `guard` objects, every fault ends and the day goes on.
+/// `keep` is handed all that has happened each time that something has, and at the end all that the sources have.
 pub async fn lead(
     rig: &Rig,
     experiment: &Experiment,
     guard: Option<&Guard<'_>>,
     (cues, cancel): (UnboundedReceiver<Cue>, &Cancel),
     tell: &dyn Fn(News),
-    keep: &dyn Fn(Minutes),
+    keep: &dyn Fn(Recording),
 ) -> Result<(), RunError> {
     let (log, latest) = (Log::new((rig.clock)()), RefCell::new(Vec::new()));
     // A crash must lose no note, and no record of when a fault held.
@@ -59,7 +52,7 @@ pub async fn lead(
         }
         let (now, count) = ((rig.clock)(), log.events.borrow().len());
         if kept.replace(count) != count || matches!(news, News::Act(..)) {
-            keep(Minutes::SoFar(Recording { events: log.until(now), ..Recording::of_series(latest.borrow().clone()) }));
+            keep(Recording { events: log.until(now), ..Recording::of_series(latest.borrow().clone()) });
         }
         tell(news);
     };
@@ -91,7 +84,7 @@ pub async fn lead(
         }
         recording.events.extend(log.until(end));
         recording.events.sort_by_key(|event| event.interval.start);
-        keep(Minutes::Whole(recording));
+        keep(recording);
     }
     outcome
 }

@@ -67,6 +67,25 @@ impl Time {
         Duration::from_nanos(if self > earlier { self.0.abs_diff(earlier.0) } else { 0 })
     }
 
+    fn local(self) -> jiff::ZonedDateTime {
+        jiff::Timestamp::from_nanosecond(self.0.into())
+            .unwrap_or_default()
+            .to_zoned_datetime(jiff::tz::TimeZone::system())
+    }
+
+    /// The time of day on this machine's clock, as `14:05:09`.
+    pub fn of_day(self) -> String {
+        self.local().strftime("%H:%M:%S").to_string()
+    }
+
+    /// The next moment at which this machine's clock shows `time_of_day`, which is written as `06:30`.
+    pub fn next_at(self, time_of_day: &str) -> Option<Self> {
+        let (now, time) = (self.local(), jiff::civil::Time::strptime("%H:%M", time_of_day).ok()?);
+        let today = now.with().time(time).build().ok()?;
+        let next = if today > now { today } else { today.tomorrow().ok()? };
+        Some(Self::from_secs(next.timestamp().as_second()))
+    }
+
     /// Whether this reads as a date (1990 or later) rather than as time since some start.
     pub fn is_date(self) -> bool {
         self >= Self::from_secs(631_152_000)

@@ -28,10 +28,8 @@ impl Baseline {
     pub fn of_study(study: &Study) -> Result<Self, Error> {
         let mut runs = Vec::new();
         for fault in 0..study.faults.len() {
-            let whole = study
-                .runs(fault)?
-                .into_iter()
-                .filter(|run| run.side == Side::Baseline && run.recording.abort().is_none());
+            let whole =
+                study.runs(fault)?.into_iter().filter(|run| run.side == Side::Baseline && run.recording.is_whole());
             runs.extend(whole.map(|run| Arc::unwrap_or_clone(run.recording)));
         }
         Ok(Self { runs, rules: study.rules.clone() })

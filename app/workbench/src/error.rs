@@ -45,6 +45,11 @@ impl Error {
         Self::Refused(format!("{}: {cause}", path.display()))
     }
 
+    /// A thread panicked.
+    pub(crate) fn bug() -> Self {
+        Self::Refused("this failed through a bug in Shakedown".to_owned())
+    }
+
     /// `what` names the hypothesis, and `text` is what the error points into.
     pub(crate) fn in_claim(what: &str, text: &str, error: &HypothesisError) -> Self {
         Self::Refused(format!("{what}: {}", error.pointing_into(text)))

@@ -19,7 +19,7 @@ const LONGEST_STEM: usize = 40;
 impl Study {
     /// Writes a table per run into `folder`, then the list of runs, whose path is returned. Nothing is overwritten.
     ///
-    /// A run that a guard aborted, or whose fault never took hold, gets its table and is left off the list.
+    /// A run that a guard aborted, or that is invalid, gets its table and is left off the list.
     pub fn export(&self, folder: &Path) -> Result<PathBuf, Error> {
         let list = folder.join(LIST);
         let rules = rules_file::beside(&list);
@@ -37,10 +37,10 @@ impl Study {
                 create(&folder.join(&path), |file| write_csv(&run.recording, file))?;
                 is_empty = false;
                 let fault = name.clone().zip(run.recording.faults().next().map(|event| event.interval));
-                if run.recording.abort().is_none() && fault.is_some() == name.is_some() {
+                if run.recording.is_whole() && fault.is_some() == name.is_some() {
                     listed.push(ListedRun { path, side: run.side, fault });
                 }
-                kept.missing_runs += usize::from(run.recording.abort().is_some());
+                kept.missing_runs += usize::from(!run.recording.is_whole());
             }
         }
         if is_empty {

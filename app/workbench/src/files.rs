@@ -66,7 +66,26 @@ pub fn read_experiment(path: &Path, settings: &[(String, String)]) -> Result<Exp
     if FileKind::of(path) == FileKind::Foreign && shakedown_import::is_meant_by(&text) {
         return Err(Error::in_file(path, "it is another tool's file: convert it first, with `shakedown import`"));
     }
-    Experiment::from_toml(&text, settings).map_err(|error| Error::in_file(path, error))
+    let mut experiment = Experiment::from_toml(&text, settings).map_err(|error| Error::in_file(path, error))?;
+    if !experiment.target.is_simulated() {
+        let folder = folder_of(path)?.join(&experiment.folder);
+        let unfit = |error| Error::in_file(path, format!("folder {}: {error}", folder.display()));
+        experiment.folder = folder.canonicalize().map_err(unfit)?;
+    }
+    Ok(experiment)
+}
+
+fn folder_of(file: &Path) -> Result<PathBuf, Error> {
+    let mut folder = std::path::absolute(file).map_err(|error| Error::in_file(file, error))?;
+    folder.pop();
+    folder.canonicalize().map_err(|error| Error::in_file(file, error))
+}
+
+/// Writes an experiment as TOML to a file that is not yet there. Its relative paths lead where they did.
+pub fn write_experiment(path: &Path, experiment: &Experiment) -> Result<(), Error> {
+    let from_here = pathdiff::diff_paths(&experiment.folder, folder_of(path)?);
+    let folder = from_here.unwrap_or_else(|| experiment.folder.clone());
+    write_text(path, &Experiment { folder, ..experiment.clone() }.to_toml()?)
 }
 
 /// Writes `text` to a file that is not yet there.
@@ -82,11 +101,16 @@ pub(crate) fn create_new(path: &Path, write: impl FnOnce(File) -> io::Result<()>
     })
 }
 
-/// Where the window keeps its work until the user opens a project of their own. The folder is created.
-pub fn scratch_project() -> Result<PathBuf, Error> {
+/// Where Shakedown keeps what belongs to no project.
+pub(crate) fn state_folder() -> Result<PathBuf, Error> {
     let usual = || Some(directories::ProjectDirs::from("", "", "shakedown")?.data_local_dir().to_owned());
     let folder = std::env::var_os("SHAKEDOWN_STATE_DIR").map(PathBuf::from).or_else(usual);
-    let folder = folder.ok_or_else(|| Error::Refused("there is no home folder: set SHAKEDOWN_STATE_DIR".to_owned()))?;
+    folder.ok_or_else(|| Error::Refused("there is no home folder: set SHAKEDOWN_STATE_DIR".to_owned()))
+}
+
+/// Where the window keeps its work until the user opens a project of their own. The folder is created.
+pub fn scratch_project() -> Result<PathBuf, Error> {
+    let folder = state_folder()?;
     std::fs::create_dir_all(&folder).map_err(|error| Error::in_file(&folder, error))?;
     Ok(folder.join("scratch.shakedown"))
 }

@@ -2,14 +2,31 @@
 
 use std::time::Duration;
 
+use shakedown_definitions::Experiment;
+use shakedown_experiment::Guard;
 use shakedown_hypothesis::{Claim, Options, Verdict, verify};
 use shakedown_signals::{Interval, Recording, Series, duration};
+
+use crate::Error;
+use crate::study::claims;
 
 /// How long a KPI may be silent before its step is known.
 const FIRST_SAMPLE_WITHIN: Duration = Duration::from_secs(60);
 
+/// The experiment's guards as one, if it has any.
+pub fn guard_of(experiment: &Experiment) -> Result<Option<Box<Guard<'static>>>, Error> {
+    let all = experiment.hypotheses.iter().zip(claims(&experiment.hypotheses)?);
+    let guards: Vec<_> = all.filter(|(it, _)| it.guard).map(|(it, claim)| (it.name.clone(), claim)).collect();
+    if guards.is_empty() {
+        return Ok(None);
+    }
+    Ok(Some(Box::new(move |recording, so_far| {
+        guards.iter().find_map(|(name, claim)| objection(name, claim, recording, so_far))
+    })))
+}
+
 /// Why the run that has recorded `recording` over `so_far` must end, if the guard `name` says that it must.
-pub fn objection(name: &str, claim: &Claim, recording: &Recording, so_far: Interval) -> Option<String> {
+fn objection(name: &str, claim: &Claim, recording: &Recording, so_far: Interval) -> Option<String> {
     let verification = verify(claim, recording, &Options { is_unfinished: true, ..Options::default() });
     match verification {
         Ok(it) if it.verdict == Verdict::Violated => {

@@ -81,7 +81,7 @@ impl<T, P> Job<T, P> {
         let result = match slot.as_ref()?.result.try_recv() {
             Ok(result) => result,
             Err(TryRecvError::Empty) => return None,
-            Err(TryRecvError::Disconnected) => Err(Error::Refused("this failed through a bug in Shakedown".to_owned())),
+            Err(TryRecvError::Disconnected) => Err(Error::bug()),
         };
         *slot = None;
         Some(result)

@@ -65,8 +65,10 @@ impl TimeAxis {
         let extent = all.map(|all| Span::of(all, origin)).filter(|span| span.length() > 0.0);
         let lone = all.map_or(0.0, |all| all.start.seconds_since(origin));
         let bands = recording.faults().map(|fault| (fault.name.clone(), Span::of(fault.interval, origin))).collect();
-        let others =
-            recording.events.iter().filter(|event| !matches!(event.kind, EventKind::Fault | EventKind::Normal));
+        let others = recording
+            .events
+            .iter()
+            .filter(|event| !matches!(event.kind, EventKind::Fault | EventKind::Normal | EventKind::Running));
         let mut marks: Vec<_> =
             others.map(|event| (event.interval.start.seconds_since(origin), event.clone())).collect();
         marks.sort_by_key(|(_, event)| event.interval.start);

@@ -40,6 +40,8 @@ pub struct Study {
     pub missing_runs: usize,
     /// The project that keeps it, and its place there.
     pub home: Option<(PathBuf, Item)>,
+    /// Why the launch that made its last runs broke off, or what it could not undo.
+    pub failure: Option<String>,
     members: Vec<Member>,
 }
 
@@ -122,6 +124,7 @@ impl Study {
             hypotheses: experiment.hypotheses.clone(),
             missing_runs: experiment.run_count().saturating_sub(runs.len()),
             home: None,
+            failure: None,
             members: runs.into_iter().map(member).collect(),
         }
     }
@@ -143,6 +146,7 @@ impl Study {
             rules,
             hypotheses: Vec::new(),
             home: None,
+            failure: None,
             members,
         }
     }

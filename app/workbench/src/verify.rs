@@ -49,14 +49,25 @@ pub struct Judgement {
 impl Judgement {
     pub(crate) fn new(name: &str, claim: &Claim, verification: &Verification) -> Self {
         Self {
-            name: name.to_owned(),
-            claim: claim.text().to_owned(),
-            mtl: claim.sentence().and_then(|_| claim.mtl()).map(|formula| formula.to_string()),
             verdict: verification.verdict,
-            reason: verification.reason.clone(),
             untested: verification.is_untested,
             violations: verification.violations.iter().map(|violation| violation.interval).collect(),
             warnings: verification.warnings.clone(),
+            ..Self::unproven(name, claim, &verification.reason)
+        }
+    }
+
+    /// Inconclusive for `reason`, whatever the data says.
+    pub(crate) fn unproven(name: &str, claim: &Claim, reason: &str) -> Self {
+        Self {
+            name: name.to_owned(),
+            claim: claim.text().to_owned(),
+            mtl: claim.sentence().and_then(|_| claim.mtl()).map(|formula| formula.to_string()),
+            verdict: Verdict::Inconclusive,
+            reason: reason.to_owned(),
+            untested: false,
+            violations: Vec::new(),
+            warnings: Vec::new(),
         }
     }
 }

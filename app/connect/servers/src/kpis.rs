@@ -20,8 +20,9 @@ use std::time::Duration;
 
 pub use dashboard::kpis_of_dashboard;
 use influx::Influx;
+pub use scrape::Tape;
 use shakedown_access::Client;
-use shakedown_definitions::source::{KpiQuery, Source, SourceKind};
+use shakedown_definitions::source::{KpiQuery, ServiceMap, Source, SourceKind};
 use shakedown_signals::Interval;
 
 use crate::{Offer, Problem, Range, Reading};
@@ -67,12 +68,34 @@ pub async fn read(client: &Client, source: &Source, range: Range<'_>) -> Result<
     if source.kpis.is_empty() {
         return Err(Problem("it has no KPIs: add a query, or take those that it offers".to_owned()));
     }
-    let Answers { answers, grid, notes } = match source.kind {
+    let answers = match source.kind {
         SourceKind::Prometheus => prometheus::read(client, &source.kpis, range).await?,
         SourceKind::Scrape => scrape::read(client, &source.kpis, range).await?,
         _ => Influx { client, source }.read(range).await?,
     };
-    let mut reading = naming::reading(&source.kpis, answers, &grid, range.services)?;
+    named(answers, source, range.services)
+}
+
+/// What `tape` has of `interval` so far.
+pub fn replay(tape: &Tape, source: &Source, interval: Interval, services: &ServiceMap) -> Result<Reading, Problem> {
+    named(tape.answers(interval)?, source, services)
+}
+
+fn named(
+    Answers { answers, grid, notes }: Answers,
+    source: &Source,
+    services: &ServiceMap,
+) -> Result<Reading, Problem> {
+    let mut reading = naming::reading(&source.kpis, answers, &grid, services)?;
     reading.notes.splice(..0, notes);
     Ok(reading)
+}
+
+/// How far the server's clock is from this computer's, if that is far.
+pub async fn clock_gap(client: &Client, source: &Source) -> Result<Option<String>, Problem> {
+    Ok(match source.kind {
+        SourceKind::Prometheus => prometheus::clock(client).await?.remark(),
+        SourceKind::Scrape => None,
+        _ => Influx { client, source }.clock().await?.remark(),
+    })
 }

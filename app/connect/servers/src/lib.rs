@@ -10,7 +10,7 @@ mod records;
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-pub use kpis::kpis_of_dashboard;
+pub use kpis::{Tape, kpis_of_dashboard};
 use shakedown_access::{AccessError, Client};
 use shakedown_definitions::KpiSetting;
 use shakedown_definitions::source::{KpiQuery, ServiceMap, Source};
@@ -43,6 +43,8 @@ pub struct Range<'a> {
     pub interval: Interval,
     /// The time between samples of a KPI.
     pub step: Duration,
+    /// Whether samples of KPIs that are still on their way are awaited.
+    pub awaits: bool,
     /// What services are to be called.
     pub services: &'a ServiceMap,
     /// Is told the share that is done, from 0 to 1, and what is going on.
@@ -132,7 +134,7 @@ impl Connection {
         .map_err(|problem| self.blame(problem))
     }
 
-    /// All that it has in `range`. Samples that are still on their way are awaited.
+    /// All that it has in `range`.
     pub async fn read(&self, range: Range<'_>) -> Result<Reading, SourceError> {
         self.read_queries(&self.source.kpis, range).await
     }
@@ -153,6 +155,36 @@ impl Connection {
             Way::Cluster => kubernetes::read(&self.source, range).await,
             Way::File => records::read_file(&self.source, range),
         };
+        self.signed(reading)
+    }
+
+    /// How far its clock is from this computer's, if it has KPIs and that is far.
+    pub async fn clock_gap(&self) -> Result<Option<String>, SourceError> {
+        match &self.way {
+            Way::Http(client) if self.source.kind.has_kpis() => kpis::clock_gap(client, &self.source).await,
+            _ => Ok(None),
+        }
+        .map_err(|problem| self.blame(problem))
+    }
+
+    /// For a metrics page: an empty tape for `interval`, which should start now.
+    pub fn tape(&self, interval: Interval, step: Duration) -> Result<Tape, SourceError> {
+        Tape::new(&self.source.kpis, interval, step).map_err(|problem| self.blame(problem))
+    }
+
+    /// Fills `tape` as its time passes.
+    pub async fn record(&self, tape: &Tape) -> Result<(), SourceError> {
+        let Way::Http(client) = &self.way else { return Ok(()) };
+        tape.record(client, &|_, _| {}).await.map_err(|problem| self.blame(problem))
+    }
+
+    /// What `tape` has of `interval` so far.
+    pub fn replay(&self, tape: &Tape, interval: Interval, services: &ServiceMap) -> Result<Reading, SourceError> {
+        self.signed(kpis::replay(tape, &self.source, interval, services))
+    }
+
+    /// Puts the source's name before the failure or each note.
+    fn signed(&self, reading: Result<Reading, Problem>) -> Result<Reading, SourceError> {
         let mut reading = reading.map_err(|problem| self.blame(problem))?;
         reading.notes = reading.notes.into_iter().map(|note| self.blame(Problem(note)).to_string()).collect();
         Ok(reading)

@@ -94,14 +94,22 @@ impl Source {
         if self.kind.is_file() {
             self.address = folder.join(&self.address).display().to_string();
         }
-        let Access { login, ca, certificate, key, headers, .. } = &mut self.access;
+        self.cluster.kubeconfig.iter_mut().for_each(|path| *path = folder.join(&*path));
+        self.access.anchor(folder);
+    }
+}
+
+impl Access {
+    /// Makes each of its relative paths count from `folder`.
+    pub fn anchor(&mut self, folder: &Path) {
+        let Self { login, ca, certificate, key, headers, .. } = self;
         let of_login = match login {
             Login::None => None,
             Login::Token { token: secret } | Login::Basic { password: secret, .. } => Some(secret),
         };
         let secrets = headers.iter_mut().filter_map(|header| header.secret.as_mut()).chain(of_login);
         let files = secrets.filter_map(|secret| if let Secret::File(path) = secret { Some(path) } else { None });
-        for path in [ca, certificate, key, &mut self.cluster.kubeconfig].into_iter().flatten().chain(files) {
+        for path in [ca, certificate, key].into_iter().flatten().chain(files) {
             *path = folder.join(&*path);
         }
     }

@@ -114,7 +114,7 @@ impl Shakedown {
             Purpose::ExportExperiment(id) => {
                 let project = self.project.clone();
                 self.chore(written, move || {
-                    write_text(&path, &Project::open(&project)?.experiment(id)?.definition.to_toml()?)
+                    shakedown_workbench::write_experiment(&path, &Project::open(&project)?.experiment(id)?.definition)
                 });
             }
         }

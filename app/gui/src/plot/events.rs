@@ -71,7 +71,9 @@ impl Stack<'_> {
             let has = |kind| group.iter().any(|(_, event)| event.kind == kind);
             let (symbol, colour) = match () {
                 () if has(EventKind::OutOfMemory) => (Icon::MemoryStick, palette.bad),
-                () if has(EventKind::Abort) => (Icon::OctagonPause, palette.bad),
+                () if has(EventKind::Abort) || has(EventKind::Invalid) => (Icon::OctagonPause, palette.bad),
+                () if has(EventKind::Reconfiguration) => (Icon::Wrench, palette.fault),
+                () if has(EventKind::Note) => (Icon::StickyNote, palette.accent),
                 () if has(EventKind::Restart) => (Icon::RotateCw, palette.fault),
                 () if has(EventKind::Rollout) => (Icon::Rocket, palette.accent),
                 () => (Icon::Scaling, palette.secondary),

@@ -30,6 +30,7 @@ pub struct RunGrid {
 impl RunGrid {
     pub fn note(&mut self, progress: &Progress) {
         match progress {
+            Progress::News(_) => {}
             Progress::Resumed(keys) => self.states.extend(keys.iter().map(|key| (*key, State::Earlier))),
             Progress::Started(key) => drop(self.states.insert(*key, State::Running)),
             Progress::Finished(run) => {

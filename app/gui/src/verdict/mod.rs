@@ -111,7 +111,7 @@ impl VerdictScreen {
         };
         let experiment = if let Some(Item::Experiment(id)) = self.item() { Some(id) } else { None };
         bar(ui, title, |ui| {
-            let is_unfinished = study.missing_runs > 0 || !findings.aborted.is_empty();
+            let is_unfinished = study.missing_runs > 0 || findings.mishaps().next().is_some();
             if is_unfinished && experiment.is_some() && primary(ui, Icon::Play, "Resume").clicked() {
                 message = experiment.map(Message::Resume);
             }
@@ -132,7 +132,7 @@ impl VerdictScreen {
             prose(ui, &summary.headline);
             let change = findings.change.iter().filter(|change| change.headline == summary.headline);
             let gap = findings.gap().filter(|gap| *gap != summary.headline);
-            for line in change.map(|change| &change.reason).chain(&gap).chain(findings.aborted.iter().take(3)) {
+            for line in change.map(|change| &change.reason).chain(&gap).chain(findings.mishaps().take(3)) {
                 prose(ui, egui::RichText::new(line).weak());
             }
         });

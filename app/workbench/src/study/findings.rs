@@ -22,6 +22,8 @@ pub struct Findings {
     pub missing_runs: usize,
     /// The runs that a guard ended early, each with the reason. They are left out of the verdict on the change.
     pub aborted: Vec<String>,
+    /// The runs that prove nothing, each with the reason. They are left out of the verdict on the change.
+    pub invalid: Vec<String>,
     /// What was assumed or left out in reading the runs.
     pub notes: Vec<String>,
     #[serde(skip)]
@@ -54,12 +56,13 @@ impl Study {
             hypotheses: vec![],
             missing_runs,
             aborted: vec![],
+            invalid: vec![],
             notes: vec![],
             side_under_test,
         };
         for fault in 0..self.faults.len() {
             let (name, runs) = (self.fault_name(fault), self.runs(fault)?);
-            let whole = runs.iter().filter(|run| run.recording.abort().is_none());
+            let whole = runs.iter().filter(|run| run.recording.is_whole());
             let observed: Vec<_> = whole.map(|run| Observed { side: run.side, recording: &run.recording }).collect();
             evidence.push(summarise(name, self.faults[fault].is_some(), &observed));
             for (hypothesis, claim) in self.hypotheses.iter().zip(&claims) {
@@ -68,12 +71,16 @@ impl Study {
                 }
             }
             for run in runs {
-                let what = format!("Run {} of the {} under {name:?} was aborted", run.number, run.side.word());
-                findings.aborted.extend(run.recording.abort().map(|reason| format!("{what}. {reason}")));
+                let what = format!("Run {} of the {} under {name:?}", run.number, run.side.word());
+                findings.aborted.extend(run.recording.abort().map(|reason| format!("{what} was aborted. {reason}")));
+                findings.invalid.extend(run.recording.flaw().map(|reason| format!("{what} is invalid. {reason}")));
                 findings.notes.extend(run.notes);
             }
         }
-        check_rules(&self.rules, evidence.iter().flat_map(Evidence::kpis).collect())?;
+        // Invalid runs may be all that there is, and then their reasons say more than the KPIs that they lack.
+        if findings.invalid.is_empty() {
+            check_rules(&self.rules, evidence.iter().flat_map(Evidence::kpis).collect())?;
+        }
         findings.change = (self.sides.len() > 1).then(|| judge(&evidence, &self.rules));
         if let (Some(gap), Some(change)) = (findings.gap(), &mut findings.change)
             && !change.verdict.is_regression()
@@ -124,9 +131,19 @@ fn finding(
     runs: &[SeenRun],
     is_strict: bool,
 ) -> Result<Option<HypothesisFinding>, Error> {
-    let judge = |run: &SeenRun| match verify(claim, &run.recording, &run.options(is_strict)) {
-        Ok(verification) => Ok((run.number, Judgement::new(&hypothesis.name, claim, &verification))),
-        Err(error) => Err(Error::in_claim(&format!("hypothesis {:?}", hypothesis.name), claim.text(), &error)),
+    let judge = |run: &SeenRun| {
+        let unproven = |reason: &str| Ok((run.number, Judgement::unproven(&hypothesis.name, claim, reason)));
+        if let Some(flaw) = run.recording.flaw() {
+            return unproven(flaw);
+        }
+        match (verify(claim, &run.recording, &run.options(is_strict)), run.recording.abort()) {
+            (Ok(verification), _) => Ok((run.number, Judgement::new(&hypothesis.name, claim, &verification))),
+            // A run that ended before a source had any sample lacks that source's KPIs.
+            (Err(_), Some(abort)) => unproven(abort),
+            (Err(error), None) => {
+                Err(Error::in_claim(&format!("hypothesis {:?}", hypothesis.name), claim.text(), &error))
+            }
+        }
     };
     let judged = runs.iter().filter(|run| run.side == version).map(judge).collect::<Result<Vec<_>, _>>()?;
     let runs = judged.iter().map(|(_, judgement)| judgement.verdict).collect();
@@ -138,7 +155,7 @@ impl Findings {
     /// What keeps the evidence from being complete, if anything.
     pub fn gap(&self) -> Option<String> {
         let missing = format!("{} still to be made", text::count(self.missing_runs, "run"));
-        match (self.aborted.len(), self.missing_runs) {
+        let stop = match (self.aborted.len(), self.missing_runs) {
             (0, 0) => None,
             (0, _) => Some(format!("The experiment is unfinished, with {missing}.")),
             (aborted, 0) => Some(format!("A guard aborted {}.", text::count(aborted, "run"))),
@@ -146,7 +163,16 @@ impl Findings {
                 "A guard aborted {}, and the experiment stopped with {missing}.",
                 text::count(aborted, "run")
             )),
-        }
+        };
+        let verb = if self.invalid.len() == 1 { "is" } else { "are" };
+        let invalid =
+            (!self.invalid.is_empty()).then(|| format!("{} {verb} invalid.", text::count(self.invalid.len(), "run")));
+        invalid.into_iter().chain(stop).reduce(|one, other| format!("{one} {other}"))
+    }
+
+    /// What became of each run that was aborted or is invalid.
+    pub fn mishaps(&self) -> impl Iterator<Item = &String> {
+        self.aborted.iter().chain(&self.invalid)
     }
 
     /// The findings on the version whose hypotheses count.

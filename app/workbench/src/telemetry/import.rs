@@ -49,7 +49,7 @@ impl Import {
     }
 
     /// Each source with its queries and its connection, and the step.
-    pub(super) async fn prepare(&self) -> Result<(Vec<(Source, Connection)>, Duration), Error> {
+    pub(crate) async fn prepare(&self) -> Result<(Vec<(Source, Connection)>, Duration), Error> {
         self.telemetry.validate()?;
         if self.telemetry.sources.is_empty() {
             return Err(Error::Refused("there is no source to read from".to_owned()));
@@ -103,8 +103,13 @@ impl Import {
                 if is_live && source.kind != SourceKind::Scrape {
                     tokio::time::sleep(self.interval.end.since(Time::now())).await;
                 }
-                let range =
-                    Range { interval: self.interval, step, services: &self.telemetry.services, progress: &progress };
+                let range = Range {
+                    interval: self.interval,
+                    step,
+                    awaits: true,
+                    services: &self.telemetry.services,
+                    progress: &progress,
+                };
                 connection.read(range).await.inspect(|_| progress(1.0, "done"))
             };
             let readings = try_join_all(ready.iter().enumerate().map(read)).await?;

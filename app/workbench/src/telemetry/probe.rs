@@ -57,7 +57,7 @@ impl Probe {
 }
 
 /// A quick reading that stands for all of `interval`, with the time that it covers and its step.
-pub(super) async fn glance(
+pub(crate) async fn glance(
     connection: &Connection,
     source: &Source,
     interval: Interval,
@@ -76,6 +76,6 @@ pub(super) async fn glance(
         _ => interval,
     };
     let step = step_for(interval, 400, Duration::from_secs(1));
-    let range = Range { interval, step, services, progress: &|_, _| {} };
+    let range = Range { interval, step, awaits: true, services, progress: &|_, _| {} };
     Ok((connection.read_queries(&source.kpis, range).await?, interval, step))
 }

@@ -15,6 +15,16 @@ pub fn parse_range(from: &str, to: &str, now: Time) -> Result<Interval, Error> {
     Ok(Interval { start, end })
 }
 
+/// Reads a moment to come: the next time of day such as `06:30` on this machine's clock, a duration from `now`, or
+/// any moment that a range takes.
+pub fn parse_deadline(text: &str, now: Time) -> Result<Time, Error> {
+    let text = text.trim();
+    let unreadable = |_| Error::Refused(format!("{text:?} is no time to finish by: write 06:30, 8h or RFC 3339"));
+    let known = now.next_at(text).or_else(|| Some(now + duration::parse(text).ok()?));
+    let deadline = known.map_or_else(|| moment(text, now).map_err(unreadable), Ok)?;
+    if deadline > now { Ok(deadline) } else { Err(Error::Refused(format!("{deadline} has passed"))) }
+}
+
 fn moment(text: &str, now: Time) -> Result<Time, Error> {
     // Whole seconds keep the samples' times round.
     let now = Time::from_secs(now.nanos().div_euclid(1_000_000_000));

@@ -1,6 +1,7 @@
 //! What a query found, in the one form that all kinds of source give.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use shakedown_signals::{Resolution, Times, text};
@@ -53,31 +54,36 @@ impl Budget {
 }
 
 /// Gathers series on shared times from values that come in the order of time.
-pub struct Gatherer<'a> {
-    times: &'a Times,
-    budget: &'a Budget,
+#[derive(Default)]
+pub struct Gatherer {
     series: BTreeMap<Labels, (usize, Vec<f64>)>,
 }
 
-impl<'a> Gatherer<'a> {
-    pub fn new(times: &'a Times, budget: &'a Budget) -> Self {
-        Self { times, budget, series: BTreeMap::new() }
-    }
-
+impl Gatherer {
     /// Adds `values` from the position `first` on.
-    pub fn add(&mut self, labels: Labels, first: usize, values: &[f64]) -> Result<(), Problem> {
+    pub fn add(&mut self, labels: Labels, first: usize, values: &[f64], budget: &Budget) -> Result<(), Problem> {
         let (skipped, all) = self.series.entry(labels).or_insert((first, Vec::new()));
         let Some(gap) = first.checked_sub(*skipped + all.len()) else {
             return Err(Problem("two of its series have the same labels: aggregate them in the query".to_owned()));
         };
-        self.budget.spend(usize::from(all.is_empty()), gap + values.len())?;
+        budget.spend(usize::from(all.is_empty()), gap + values.len())?;
         all.resize(all.len() + gap, f64::NAN);
         all.extend_from_slice(values);
         Ok(())
     }
 
-    pub fn finish(self) -> Vec<Found> {
-        let found = |(labels, (skipped, values))| Found { labels, times: self.times.clone(), skipped, values };
+    /// What it has at `positions`, which then count from 0.
+    pub fn part(&self, positions: Range<usize>) -> Self {
+        let part = |(labels, (skipped, values)): (&Labels, &(usize, Vec<f64>))| {
+            let own = |position: usize| position.saturating_sub(*skipped).min(values.len());
+            let values = values[own(positions.start)..own(positions.end)].to_vec();
+            (!values.is_empty()).then(|| (labels.clone(), (skipped.saturating_sub(positions.start), values)))
+        };
+        Self { series: self.series.iter().filter_map(part).collect() }
+    }
+
+    pub fn finish(self, times: &Times) -> Vec<Found> {
+        let found = |(labels, (skipped, values))| Found { labels, times: times.clone(), skipped, values };
         self.series.into_iter().map(found).collect()
     }
 }

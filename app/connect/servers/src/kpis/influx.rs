@@ -71,7 +71,7 @@ impl Influx<'_> {
         if self.is_flux() { flux::points(self, prepared).await } else { influxql::points(self, prepared).await }
     }
 
-    async fn clock(self) -> Result<Clock, Problem> {
+    pub async fn clock(self) -> Result<Clock, Problem> {
         Ok(Clock::of_date(self.client.send(&Request::get(&["ping"], &[])).await.map_err(unanswered)?.date))
     }
 

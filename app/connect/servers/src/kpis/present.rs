@@ -66,7 +66,7 @@ impl Clock {
         have_arrived: impl Fn() -> Answer,
         notes: &mut Vec<String>,
     ) -> Result<(), Problem> {
-        while self.now() < end + PATIENCE {
+        while range.awaits && self.now() < end + PATIENCE {
             if have_arrived().await? {
                 break;
             }

@@ -80,9 +80,13 @@ async fn measure(api: &Api<'_>, queries: Vec<&str>, range: Interval) -> Result<M
     Ok(selectors.keys().cloned().zip(found).filter_map(|(text, scrapes)| Some((text, scrapes?))).collect())
 }
 
+pub async fn clock(client: &Client) -> Result<Clock, Problem> {
+    Ok(if_answered(Api::new(client).clock().await)?.unwrap_or_else(|| Clock::new(None)))
+}
+
 pub async fn read(client: &Client, kpis: &[KpiQuery], range: Range<'_>) -> Result<Answers, Problem> {
     let (api, mut notes) = (Api::new(client), Vec::new());
-    let clock = if_answered(api.clock().await)?.unwrap_or_else(|| Clock::new(None));
+    let clock = clock(client).await?;
     let interval = clock.past_of(range.interval, &mut notes).await?;
     let mut grid = Grid::new(interval, range.step)?;
     (range.progress)(0.0, "Measuring the scrape interval");

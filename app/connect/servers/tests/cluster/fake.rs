@@ -79,7 +79,8 @@ pub async fn read(source: &Source, start: i64, end: i64) -> Result<Reading, Sour
     let mut services = ServiceMap::default();
     services.set("cart-svc", "cart");
     let interval = Interval { start: Time::from_secs(ORIGIN + start), end: Time::from_secs(ORIGIN + end) };
-    let range = Range { interval, step: Duration::from_secs(1), services: &services, progress: &|_, _| {} };
+    let range =
+        Range { interval, step: Duration::from_secs(1), awaits: true, services: &services, progress: &|_, _| {} };
     Connection::open(source).await?.read(range).await
 }
 

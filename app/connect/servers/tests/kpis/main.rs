@@ -37,7 +37,8 @@ async fn read_as(
     services: &ServiceMap,
 ) -> Result<Reading, String> {
     let connection = Connection::open(source).await.unwrap();
-    let range = Range { interval, step, services, progress: &|share, _| assert!((0.0..=1.0).contains(&share)) };
+    let range =
+        Range { interval, step, awaits: true, services, progress: &|share, _| assert!((0.0..=1.0).contains(&share)) };
     connection.read(range).await.map_err(|error| error.to_string())
 }
 

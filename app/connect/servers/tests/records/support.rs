@@ -24,7 +24,7 @@ pub fn seconds(start: i64, end: i64) -> Interval {
 }
 
 pub async fn read_mapped(source: &Source, interval: Interval, services: &ServiceMap) -> Result<Reading, String> {
-    let range = Range { interval, step: Duration::from_secs(1), services, progress: &|_, _| () };
+    let range = Range { interval, step: Duration::from_secs(1), awaits: true, services, progress: &|_, _| () };
     Connection::open(source).await.unwrap().read(range).await.map_err(|error| error.to_string())
 }
 

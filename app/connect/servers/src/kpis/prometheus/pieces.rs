@@ -30,7 +30,7 @@ pub async fn read(
     budget: &Budget,
     advance: &(dyn Fn(usize) + Sync),
 ) -> Result<Vec<Found>, Failure> {
-    let mut gatherer = Gatherer::new(&grid.times, budget);
+    let mut gatherer = Gatherer::default();
     let (total, mut done, mut size) = (grid.times.len(), 0, FIRST_POINTS);
     while done < total {
         // Pieces are sized anew for each round, as series come and go.
@@ -40,14 +40,16 @@ pub async fn read(
         while let Some(stretches) = replies.next().await {
             let stretches = stretches?;
             widest = widest.max(stretches.len());
-            stretches.into_iter().try_for_each(|(labels, first, values)| gatherer.add(labels, first, &values))?;
+            stretches
+                .into_iter()
+                .try_for_each(|(labels, first, values)| gatherer.add(labels, first, &values, budget))?;
             let points = size.min(total - done);
             done += points;
             advance(points);
         }
         size = (VALUES_PER_PIECE / widest).clamp(1, MOST_POINTS);
     }
-    Ok(gatherer.finish())
+    Ok(gatherer.finish(&grid.times))
 }
 
 /// One piece, in halves for as long as the server finds it too large.

@@ -84,3 +84,21 @@ fn quantity(text: &str) -> Option<f64> {
     };
     Some(digits.parse::<f64>().ok()? * factor)
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn quantities_are_read_in_every_unit() {
+        let binary =
+            [("Ki", 10), ("Mi", 20), ("Gi", 30), ("Ti", 40)].map(|(unit, bits)| (unit, (1_u64 << bits) as f64));
+        let decimal =
+            [("", 1.0), ("n", 1e-9), ("u", 1e-6), ("m", 1e-3), ("k", 1e3), ("M", 1e6), ("G", 1e9), ("e3", 1e3)];
+        for (unit, factor) in binary.into_iter().chain(decimal) {
+            for number in [1.0, 1.5, 250.0, 131_072.0] {
+                let read = super::quantity(&format!("{number}{unit}")).unwrap();
+                assert!((read / (number * factor) - 1.0).abs() < 1e-12, "{number}{unit}");
+            }
+        }
+        assert_eq!(["", "Mi", "5i", "5MB", "5KMi", "five"].map(super::quantity), [None; 6]);
+    }
+}

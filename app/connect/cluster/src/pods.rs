@@ -13,6 +13,7 @@ use shakedown_signals::{names, text};
 
 use crate::objects::Kind;
 use crate::session::Session;
+use crate::workloads::Controller;
 
 /// How many requests about single pods are under way at a time.
 pub(crate) const AT_ONCE: usize = 16;
@@ -38,10 +39,7 @@ impl Pin {
 pub(crate) async fn ready(session: &Session, service: &str) -> Result<(Vec<Pod>, usize), TargetError> {
     let (kube, selector) = (&session.kube, session.experiment.target.service(service).pods.selector);
     let mut pods: Vec<Pod> = if selector.is_empty() {
-        let workload = session.workload(service).await?;
-        let own = Kind::pods().list(kube, &workload.selector).await?.into_iter().filter(|pod| workload.owns(pod));
-        let own: Result<_, _> = own.map(serde_json::from_value).collect();
-        own.map_err(|error| format!("a pod of {service} cannot be read: {error}"))?
+        of_workload(kube, &session.workload(service).await?).await?
     } else if selector.trim().is_empty() {
         return Err(format!("the selector of {service} is blank, and would match every pod").into());
     } else {
@@ -51,7 +49,7 @@ pub(crate) async fn ready(session: &Session, service: &str) -> Result<(Vec<Pod>,
         let (hint, namespace) = (near_miss(&selector, &kube.list(ListParams::default()).await?), kube.namespace());
         return Err(format!("the selector {selector:?} matches no pod in the namespace {namespace}{hint}").into());
     }
-    pods.retain(|pod| pod.metadata.deletion_timestamp.is_none() && !has_ended(pod));
+    pods.retain(is_live);
     let all = pods.len();
     pods.retain(is_ready);
     if pods.is_empty() {
@@ -60,6 +58,13 @@ pub(crate) async fn ready(session: &Session, service: &str) -> Result<(Vec<Pod>,
     pods.sort_by(|one, other| one.metadata.name.cmp(&other.metadata.name));
     let unready = all - pods.len();
     Ok((pods, unready))
+}
+
+/// The workload's own pods.
+pub(crate) async fn of_workload(kube: &Kube, workload: &Controller) -> Result<Vec<Pod>, TargetError> {
+    let own = Kind::pods().list(kube, &workload.selector).await?.into_iter().filter(|pod| workload.owns(pod));
+    let own: Result<_, _> = own.map(serde_json::from_value).collect();
+    Ok(own.map_err(|error| format!("a pod of {} cannot be read: {error}", workload.object))?)
 }
 
 /// The pod that now has each pin's name, if any has.
@@ -79,8 +84,10 @@ pub(crate) fn is_ready(pod: &Pod) -> bool {
     conditions.any(|condition| condition.type_ == "Ready" && condition.status == "True")
 }
 
-fn has_ended(pod: &Pod) -> bool {
-    matches!(pod.status.as_ref().and_then(|status| status.phase.as_deref()), Some("Succeeded" | "Failed"))
+/// Whether it has neither ended nor been deleted.
+pub(crate) fn is_live(pod: &Pod) -> bool {
+    let phase = pod.status.as_ref().and_then(|status| status.phase.as_deref());
+    pod.metadata.deletion_timestamp.is_none() && !matches!(phase, Some("Succeeded" | "Failed"))
 }
 
 /// The first `key=value` of `selector` that no pod has, with the nearest that one has.

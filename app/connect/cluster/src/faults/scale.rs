@@ -15,7 +15,9 @@ use shakedown_signals::text;
 use super::claims::{Claim, Claims};
 use super::wait::{Sent, Wait, bounded, unless};
 use crate::objects::{Kind, Object, text_at};
+use crate::pods;
 use crate::session::{MANAGER, Session};
+use crate::workloads::Controller;
 
 /// A workload, and the replicas that it had.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -29,8 +31,8 @@ impl Rescale {
     pub(super) async fn run(&self, kube: &Kube, sent: Sent) -> Result<(), TargetError> {
         let (lookout, wait) = (sent.lookout(), Wait::at_most(Duration::from_secs(30)));
         loop {
-            match unless(&[404], wait.insist(async || self.counts(kube).await).await)? {
-                Some((wanted, _)) if wanted < self.replicas => {
+            match unless(&[404], wait.insist(async || self.wanted(kube).await).await)? {
+                Some(wanted) if wanted < self.replicas => {
                     return Ok(wait.insist(async || self.set(kube, self.replicas, false).await).await?);
                 }
                 Some(_) if lookout.again().await => {}
@@ -39,12 +41,12 @@ impl Rescale {
         }
     }
 
-    /// How many replicas it should have, and how many it has.
-    async fn counts(&self, kube: &Kube) -> Result<(u64, u64), KubeError> {
+    /// How many replicas it should have.
+    async fn wanted(&self, kube: &Kube) -> Result<u64, KubeError> {
         let Object { kind, name } = &self.workload;
         let request = kind.collection(kube)?.get_subresource("scale", name);
         let scale = kube.send("get", &format!("{}/scale", kind.plural), request).await?;
-        Ok(["spec", "status"].map(|part| scale[part]["replicas"].as_u64().unwrap_or(0)).into())
+        Ok(scale["spec"]["replicas"].as_u64().unwrap_or(0))
     }
 
     async fn set(&self, kube: &Kube, replicas: u64, dry_run: bool) -> Result<(), KubeError> {
@@ -58,6 +60,7 @@ impl Rescale {
 
 pub(super) struct Scale {
     session: Rc<Session>,
+    controller: Controller,
     back: Rescale,
     left: u64,
     what: String,
@@ -69,13 +72,15 @@ pub(super) struct Scale {
 impl Scale {
     pub async fn prepare(session: &Rc<Session>, claims: &Claims, fault: &Fault) -> Result<Self, TargetError> {
         let (kube, left) = (&session.kube, fault.strength() as u64);
-        let workload = session.workload(&fault.service).await?.object;
+        session.require("list", "", "pods").await?;
+        let controller = session.workload(&fault.service).await?;
+        let workload = controller.object.clone();
         if workload.kind.kind == "DaemonSet" {
             return Err(format!("{workload} cannot be scaled: use a kill").into());
         }
         let claim = claims.ask(fault.name(), vec![format!("the replicas of {workload}")])?;
         let mut back = Rescale { workload, replicas: 0 };
-        (back.replicas, _) = back.counts(kube).await?;
+        back.replicas = back.wanted(kube).await?;
         if left >= back.replicas {
             let has = text::count(back.replicas as usize, "replica");
             return Err(format!("{} has {has}, so leaving {left} takes none away", back.workload).into());
@@ -91,15 +96,31 @@ impl Scale {
             let names = ours.map(|scaler| text_at(scaler, "/metadata/name"));
             names.map(|name| format!("the autoscaler {name} may scale it back, which voids the run")).collect()
         });
-        Ok(Self { session: session.clone(), back, left, what: fault.name(), warnings, claim, sent: Cell::default() })
+        Ok(Self {
+            session: session.clone(),
+            controller,
+            back,
+            left,
+            what: fault.name(),
+            warnings,
+            claim,
+            sent: Cell::default(),
+        })
     }
 
-    /// How many replicas it has, if it should still have `wanted`.
-    async fn expect(&self, wanted: u64) -> Result<u64, TargetError> {
-        match self.back.counts(&self.session.kube).await? {
-            (now, has) if now == wanted => Ok(has),
-            (now, _) => Err(format!("an autoscaler or someone else has scaled {} to {now}", self.back.workload).into()),
+    /// Fails unless it should still have `wanted` replicas.
+    async fn expect(&self, wanted: u64) -> Result<(), TargetError> {
+        match self.back.wanted(&self.session.kube).await? {
+            now if now == wanted => Ok(()),
+            now => Err(format!("an autoscaler or someone else has scaled {} to {now}", self.back.workload).into()),
         }
+    }
+
+    /// How many pods are left of it. They are counted, since its status may be that of an earlier moment.
+    async fn pods_left(&self) -> Result<u64, TargetError> {
+        self.expect(self.left).await?;
+        let pods = pods::of_workload(&self.session.kube, &self.controller).await?;
+        Ok(pods.iter().filter(|pod| pods::is_live(pod)).count() as u64)
     }
 }
 
@@ -124,7 +145,7 @@ impl Act for Scale {
             self.expect(self.back.replicas).await?;
             Sent::track(&self.sent, self.back.set(&self.session.kube, self.left, false)).await?;
             let wait = Wait::at_most(self.session.experiment.schedule.patience);
-            while self.expect(self.left).await? > self.left {
+            while self.pods_left().await? > self.left {
                 if !wait.again().await {
                     return Err(format!("{} had not shed its pods after {}", self.back.workload, wait.limit()).into());
                 }
@@ -135,7 +156,7 @@ impl Act for Scale {
 
     fn review(&self) -> Reply<'_, Proof> {
         Box::pin(async {
-            let has = self.expect(self.left).await?;
+            let has = self.pods_left().await?;
             Ok(Proof::Seen(Some(format!("left {has} of {}", text::count(self.back.replicas as usize, "pod")))))
         })
     }

@@ -115,7 +115,8 @@ impl Withdrawal {
         let (mut faulty, mut gone) = (Vec::new(), Vec::new());
         for ((pin, now), (name, cause)) in pins.iter().zip(pods::look(kube, &pins).await?).zip(lingering) {
             match now {
-                Some(pod) if pin.is(&pod) => faulty.push((name, cause)),
+                // Of a peer's pod, only the name is kept.
+                Some(pod) if pin.is(&pod) || pin.uid.is_empty() => faulty.push((name, cause)),
                 Some(_) => faulty.push((name, format!("replaced by a pod of the same name; {cause}"))),
                 None => gone.push((name, "gone, and the fault with it".to_owned())),
             }

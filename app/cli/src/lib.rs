@@ -11,6 +11,7 @@
 mod access;
 mod arguments;
 mod compare;
+mod discover;
 mod experiment;
 mod export;
 mod findings;
@@ -61,6 +62,8 @@ enum Command {
     GameDay(game_day::Arguments),
     /// Undo the faults that a crash has left behind
     Recover(recover::Arguments),
+    /// List what a Kubernetes namespace has, and write a first experiment on it
+    Discover(discover::Arguments),
     /// Import a range of time from Prometheus and other sources
     Record(Box<record::Arguments>),
     /// Judge hypotheses on a table of KPIs, a recording, or what sources have
@@ -104,6 +107,7 @@ pub fn run(words: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> Outc
         Some(Command::Run(arguments)) => arguments.run(output),
         Some(Command::GameDay(arguments)) => arguments.run(output),
         Some(Command::Recover(arguments)) => arguments.run(output),
+        Some(Command::Discover(arguments)) => arguments.run(output),
         Some(Command::Record(arguments)) => arguments.run(output),
         Some(Command::Verify(arguments)) => arguments.run(output),
         Some(Command::Compare(arguments)) => arguments.run(output),

@@ -155,7 +155,8 @@ impl Target {
 }
 
 impl Service {
-    fn check(&self, kind: TargetKind) -> Result<(), String> {
+    /// What is wrong with it on a target of `kind`, if anything.
+    pub fn check(&self, kind: TargetKind) -> Result<(), String> {
         if self.name.trim().is_empty() {
             return Err("it needs a name".to_owned());
         }

@@ -32,19 +32,13 @@ impl Experiment {
         if self.name.trim().is_empty() {
             return Err("the experiment needs a name".to_owned());
         }
-        within("repeats", self.repeats, 1..=100)?;
-        within("seed", self.seed, 0..=i64::MAX.unsigned_abs())?;
+        self.check_schedule()?;
         within("the number of faults", self.faults.len(), 0..=1_000)?;
         within("the number of hypotheses", self.hypotheses.len(), 0..=1_000)?;
         within("the number of services", self.target.services.len(), 0..=1_000)?;
         within("the number of reconfigurations", self.reconfigurations.len(), 0..=1_000)?;
         self.workload.check()?;
-        lasts("schedule.warm_up", self.schedule.warm_up, Duration::ZERO)?;
-        lasts("schedule.calm", self.schedule.calm, SECOND)?;
-        lasts("schedule.recovery", self.schedule.recovery, Duration::ZERO)?;
-        lasts("schedule.patience", self.schedule.patience, SECOND)?;
-        distinct("services", self.target.services.iter().map(|service| service.name.clone()))?;
-        self.target.check().map_err(|problem| format!("target: {problem}"))?;
+        self.check_target().map_err(|problem| format!("target: {problem}"))?;
         self.check_versions()?;
         for fault in &self.faults {
             self.check_fault(fault).map_err(|problem| format!("fault {:?}: {problem}", fault.name()))?;
@@ -61,7 +55,24 @@ impl Experiment {
         Ok(())
     }
 
-    fn check_versions(&self) -> Result<(), String> {
+    /// What is wrong with its times, repeats or seed, if anything.
+    pub fn check_schedule(&self) -> Result<(), String> {
+        within("repeats", self.repeats, 1..=100)?;
+        within("seed", self.seed, 0..=i64::MAX.unsigned_abs())?;
+        lasts("schedule.warm_up", self.schedule.warm_up, Duration::ZERO)?;
+        lasts("schedule.calm", self.schedule.calm, SECOND)?;
+        lasts("schedule.recovery", self.schedule.recovery, Duration::ZERO)?;
+        lasts("schedule.patience", self.schedule.patience, SECOND)
+    }
+
+    /// What is wrong with its target, if anything.
+    pub fn check_target(&self) -> Result<(), String> {
+        distinct("services", self.target.services.iter().map(|service| service.name.clone()))?;
+        self.target.check()
+    }
+
+    /// What is wrong with its versions, if anything.
+    pub fn check_versions(&self) -> Result<(), String> {
         for &side in self.sides() {
             let Some(step) = self.version(side).and_then(|version| version.deploy.as_ref()) else { continue };
             step.check(self.target.kind).map_err(|problem| format!("{}: {problem}", side.word()))?;

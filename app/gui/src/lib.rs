@@ -9,6 +9,7 @@ mod hypothesis;
 mod plot;
 mod records;
 mod run;
+mod setup;
 mod telemetry;
 mod theme;
 mod verdict;

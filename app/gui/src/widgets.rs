@@ -1,14 +1,22 @@
 //! The controls that screens share.
 
+mod access;
+mod autosave;
 mod field;
+mod form;
 mod history;
+mod layout;
 mod search;
 mod table;
 mod verdict;
 
+pub use access::{access_ui, cluster_ui, headers_ui};
+pub use autosave::Autosave;
 use egui::{Align, Button, ComboBox, Frame, Label, Layout, Response, RichText, Role, Sense, Ui, UiBuilder, WidgetInfo};
-pub use field::{duration_field, number_field, secret_field, text_field, whole_field};
+pub use field::{duration_field, number_field, parsed_field, secret_field, text_field, whole_field};
+pub use form::{clicked_unless, field, note, path_field, problem, value_field, variant};
 pub use history::history_ui;
+pub use layout::{foot, left_side, right_side, scrolled};
 use lucide_icons::Icon;
 pub use search::{matches, search_ui};
 use shakedown_workbench::signals::text;

@@ -28,7 +28,7 @@ pub fn demo_experiment(change: Change, size: f64, faults: &[FaultKind]) -> Exper
     }
 }
 
-fn usual_service(kind: FaultKind) -> Service {
+pub fn usual_service(kind: FaultKind) -> Service {
     match kind {
         FaultKind::ExpiredRequests | FaultKind::Cpu => Service::Cart,
         FaultKind::NetworkDelay => Service::Shipping,

@@ -24,6 +24,19 @@ const MOST_REQUESTS: f64 = 5e6;
 /// The demo shop, as the runner sees it.
 pub struct Shop;
 
+impl Shop {
+    /// Its services, each with the number of its instances.
+    pub fn services() -> impl Iterator<Item = (&'static str, usize)> {
+        let budgets = Config::default().budgets;
+        Service::ALL.into_iter().map(move |service| (service.name(), budgets[service].instances))
+    }
+
+    /// The service that the demo strikes with a kind of fault.
+    pub fn usual_service(kind: FaultKind) -> &'static str {
+        crate::demo::usual_service(kind).name()
+    }
+}
+
 impl Simulation for Shop {
     fn check(&self, experiment: &Experiment) -> Result<(), TargetError> {
         for &side in experiment.sides() {

@@ -33,6 +33,7 @@ pub mod plot;
 mod recover;
 mod rules_file;
 mod run;
+pub mod setup;
 mod shelf;
 mod spec;
 mod study;

@@ -42,7 +42,7 @@ pub fn contents(project: &Project) -> Result<Vec<Entry>, Error> {
         Entry {
             item: Item::Experiment(stored.id),
             name: stored.definition.name,
-            size,
+            size: if stored.is_draft && finished == 0 { "draft".to_owned() } else { size },
             summary: summary(stored.summary),
         }
     });

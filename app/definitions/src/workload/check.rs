@@ -11,7 +11,8 @@ use crate::validate::within;
 const FRAMING: [&str; 3] = ["content-length", "transfer-encoding", "upgrade"];
 
 impl Workload {
-    pub(crate) fn check(&self) -> Result<(), String> {
+    /// What is wrong with it, if anything. No message repeats what may be a secret.
+    pub fn check(&self) -> Result<(), String> {
         within("workload.rate", self.rate, 0.1..=if self.is_sent() { self.driver.most_rate() } else { 1e6 })?;
         self.check_keys().and_then(|()| self.check_values()).map_err(|problem| format!("workload: {problem}"))
     }

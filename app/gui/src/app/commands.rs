@@ -16,6 +16,7 @@ pub enum Command {
     OpenScratch,
     Import,
     Quit,
+    Connect,
     TryDemo,
     SetUpDemo,
     Stop,
@@ -31,13 +32,14 @@ const fn control(key: Key) -> Option<KeyboardShortcut> {
 }
 
 /// Each command with its menu, its name and its shortcut.
-const ALL: [(Command, &str, &str, Option<KeyboardShortcut>); 16] = [
+const ALL: [(Command, &str, &str, Option<KeyboardShortcut>); 17] = [
     (Command::Open, "File", "Open…", control(Key::O)),
     (Command::Import, "File", "Import a time range…", control(Key::I)),
-    (Command::NewProject, "File", "New project…", control(Key::N)),
+    (Command::NewProject, "File", "New project…", None),
     (Command::CopyProject, "File", "Save the project as…", None),
     (Command::OpenScratch, "File", "Go to the scratch project", None),
     (Command::Quit, "File", "Quit", control(Key::Q)),
+    (Command::Connect, "Experiment", "Connect a target…", control(Key::N)),
     (Command::TryDemo, "Experiment", "Run the demo", None),
     (Command::SetUpDemo, "Experiment", "Set up a demo…", None),
     (Command::Stop, "Experiment", "Stop what is running", control(Key::Period)),
@@ -50,8 +52,9 @@ const ALL: [(Command, &str, &str, Option<KeyboardShortcut>); 16] = [
     (Command::Help, "Help", "Keys and gestures", Some(KeyboardShortcut::new(Modifiers::NONE, Key::F1))),
 ];
 
-const GESTURES: [(&str, &str); 7] = [
-    ("Undo and redo an edit of hypotheses or sources", "Ctrl+Z, Ctrl+Shift+Z"),
+const GESTURES: [(&str, &str); 8] = [
+    ("Undo and redo an edit", "Ctrl+Z, Ctrl+Shift+Z"),
+    ("The next step of a wizard", "Ctrl+Enter"),
     ("Larger and smaller text", "Ctrl+plus, Ctrl+minus"),
     ("Zoom a plot", "Ctrl and the wheel"),
     ("Pan a plot", "Drag it"),
@@ -124,6 +127,7 @@ impl Shakedown {
             Command::CopyProject => self.picker.ask(Purpose::CopyProject, &self.wake),
             Command::OpenScratch => self.open(&self.scratch.clone()),
             Command::Quit => ui.send_viewport_cmd(ViewportCommand::Close),
+            Command::Connect => self.connect_target(),
             Command::TryDemo => self.try_demo(),
             Command::SetUpDemo => self.show(Page::Demo(DemoScreen::default())),
             Command::Stop => {

@@ -5,10 +5,12 @@ use std::path::{Path, PathBuf};
 use egui::Ui;
 use lucide_icons::Icon;
 use shakedown_workbench::definitions::KpiRules;
+use shakedown_workbench::setup::Step;
 use shakedown_workbench::store::Project;
 use shakedown_workbench::telemetry::read_telemetry;
 use shakedown_workbench::{
-    DataOptions, Error, FileKind, Notebook, Study, TableOptions, contents, file_name, read_experiment, write_text,
+    DataOptions, Error, FileKind, Imported, Notebook, Study, TableOptions, contents, file_name, import_experiment,
+    read_experiment, write_experiment, write_text,
 };
 
 use super::Shakedown;
@@ -44,11 +46,15 @@ impl Failure {
 fn open(path: &Path, table: TableOptions, project: PathBuf) -> Result<Opened, Error> {
     match FileKind::of(path) {
         FileKind::Project => switch_to(&Project::open(path)?),
-        FileKind::Experiment => {
-            Opened::plan(read_experiment(path, &[])?, project, None, false).map_err(|error| Error::in_file(path, error))
-        }
+        FileKind::Experiment => match read_experiment(path, &[])? {
+            real if !real.target.is_simulated() => Opened::setup(real, Step::Review, Vec::new(), &project),
+            simulated => Opened::plan(simulated, project, None, false).map_err(|error| Error::in_file(path, error)),
+        },
         FileKind::Sources => Ok(Opened::Telemetry(Project::open(&project)?.telemetry()?, read_telemetry(path, &[])?)),
-        FileKind::Foreign => Err(Error::in_file(path, "convert it first, with `shakedown import`")),
+        FileKind::Foreign => {
+            let Imported { experiment, left_out } = import_experiment(path)?;
+            Opened::setup(experiment, Step::Faults, left_out, &project)
+        }
         FileKind::Spec => {
             Err(Error::in_file(path, "hypotheses need data: open a table or an experiment, then choose Import"))
         }
@@ -100,6 +106,8 @@ impl Shakedown {
                     screen.import(path, &self.wake);
                 }
             }
+            Purpose::ImportFaults => self.setup.iter_mut().for_each(|screen| screen.import(path.clone(), &self.wake)),
+            Purpose::ExportDraft(experiment) => self.chore(written, move || write_experiment(&path, &experiment)),
             Purpose::Dashboard => self.telemetry.iter_mut().for_each(|screen| screen.add_dashboard(&path, &self.wake)),
             Purpose::ExportSources(telemetry) => self.chore(written, move || write_text(&path, &telemetry.to_toml()?)),
             Purpose::NewProject => {
@@ -114,7 +122,7 @@ impl Shakedown {
             Purpose::ExportExperiment(id) => {
                 let project = self.project.clone();
                 self.chore(written, move || {
-                    shakedown_workbench::write_experiment(&path, &Project::open(&project)?.experiment(id)?.definition)
+                    write_experiment(&path, &Project::open(&project)?.experiment(id)?.definition)
                 });
             }
         }

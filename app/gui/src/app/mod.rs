@@ -7,6 +7,7 @@ mod opening;
 mod pages;
 mod picker;
 mod runs;
+mod setup;
 mod sources;
 mod status;
 mod verdicts;
@@ -26,6 +27,7 @@ use shakedown_workbench::{Entry, Error, Item, Job, Queue, Wake, contents, file_n
 
 use crate::hypothesis::Parked;
 use crate::run::RunScreen;
+use crate::setup::SetupScreen;
 use crate::telemetry::TelemetryScreen;
 use crate::theme::{self, Palette};
 
@@ -57,6 +59,8 @@ pub struct Shakedown {
     run: Option<RunScreen>,
     /// The sources, once they were asked for. An import goes on while other pages are shown.
     telemetry: Option<TelemetryScreen>,
+    /// The experiment that was last set up, which can be returned to.
+    setup: Option<SetupScreen>,
     parked: HashMap<Item, Parked>,
     /// The file that is being opened, which is remembered if that succeeds.
     asked_for: Option<PathBuf>,
@@ -91,6 +95,7 @@ impl Shakedown {
             page: Page::default(),
             run: None,
             telemetry: None,
+            setup: None,
             parked: HashMap::new(),
             asked_for: None,
             shows_list: None,
@@ -129,7 +134,8 @@ impl Shakedown {
     }
 
     fn is_list_shown(&self, ui: &Ui) -> bool {
-        let is_wide = matches!(self.page, Page::Verdict(_) | Page::Hypotheses(_) | Page::Run | Page::Telemetry);
+        let is_wide =
+            matches!(self.page, Page::Verdict(_) | Page::Hypotheses(_) | Page::Run | Page::Telemetry | Page::Setup);
         self.shows_list.unwrap_or(!is_wide || ui.content_rect().width() >= 1_150.0)
     }
 

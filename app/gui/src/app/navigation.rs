@@ -44,11 +44,15 @@ impl Shakedown {
         if link(ui, Icon::Plug, "Sources", matches!(self.page, Page::Telemetry)) {
             self.open_telemetry();
         }
+        let is_shown = matches!(self.page, Page::Setup);
+        if self.setup.is_some() && link(ui, Icon::Crosshair, "Set-up", is_shown) {
+            self.return_to_setup();
+        }
         if self.is_running() && link(ui, Icon::Activity, "Running", matches!(self.page, Page::Run)) {
             self.show(Page::Run);
         }
         ui.separator();
-        let (shown, mut opened) = (self.page.item(), None);
+        let (shown, mut opened) = (self.shown_item(), None);
         let (mut doomed, can_remove) = (None, !self.is_running());
         let name = Frame::new()
             .inner_margin([8, 4])
@@ -97,8 +101,11 @@ impl Shakedown {
         let (is_kept, is_removed) = modal.inner;
         if is_removed {
             let project = self.project.clone();
-            if self.page.item() == Some(item) {
+            if self.shown_item() == Some(item) {
                 self.show(Page::default());
+            }
+            if self.draft_item() == Some(item) {
+                self.setup = None;
             }
             self.chore(None, move || remove(&Project::open(&project)?, item));
         }

@@ -10,6 +10,7 @@ use super::Shakedown;
 use super::files::Failure;
 use super::pages::Page;
 use crate::run::{Plan, RunScreen};
+use crate::setup::Start;
 use crate::telemetry::TelemetryScreen;
 use crate::verdict::{Judged, VerdictScreen};
 
@@ -19,6 +20,8 @@ pub enum Opened {
     Plan(Box<Plan>, bool),
     Verdict(Box<Judged>),
     Hypotheses(Notebook),
+    /// An experiment to set up, unless it is the one that was left, and the sources of the project.
+    Setup(Option<Box<Start>>, Telemetry),
     /// The sources of the project, and those of a file that are to join them.
     Telemetry(Telemetry, Telemetry),
     /// Another project, and its newest item.
@@ -38,6 +41,7 @@ impl Shakedown {
     pub(super) fn open_item(&mut self, item: Item) {
         self.prepare("Judging", move |project| match (Project::open(&project)?, item) {
             (project, Item::Recording(id)) => Notebook::of_recording(&project, id).map(Opened::Hypotheses),
+            (project, Item::Experiment(id)) if let Some(draft) = Opened::draft(&project, id)? => Ok(draft),
             (project, _) => Opened::verdict(Study::of_item(&project, item)?),
         });
     }
@@ -64,6 +68,7 @@ impl Shakedown {
             }
             (Opened::Verdict(judged), _) => self.show(Page::Verdict(Box::new(VerdictScreen::new(*judged)))),
             (Opened::Hypotheses(notebook), _) => self.edit(notebook, 0, RunChoice::default()),
+            (Opened::Setup(start, telemetry), _) => self.show_setup(start, telemetry),
             (Opened::Telemetry(stored, added), _) => {
                 self.telemetry.get_or_insert_with(|| TelemetryScreen::new(stored)).add(added);
                 self.show(Page::Telemetry);
@@ -83,6 +88,7 @@ impl Shakedown {
             (Opened::Project(path, newest), _) => {
                 self.show(Page::default());
                 (self.project, self.entries, self.run, self.telemetry) = (path, Vec::new(), None, None);
+                self.setup = None;
                 self.parked.clear();
                 newest.inspect(|item| self.open_item(*item));
             }

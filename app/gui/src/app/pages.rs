@@ -17,6 +17,7 @@ pub enum Page {
     Welcome(WelcomeScreen),
     Demo(DemoScreen),
     Run,
+    Setup,
     Telemetry,
     Verdict(Box<VerdictScreen>),
     Hypotheses(Box<HypothesisScreen>),
@@ -29,20 +30,20 @@ impl Default for Page {
     }
 }
 
-impl Page {
-    /// The thing in the project that it shows.
-    pub fn item(&self) -> Option<Item> {
-        match self {
-            Self::Verdict(screen) => screen.item(),
-            Self::Hypotheses(screen) => screen.notebook.item(),
+impl Shakedown {
+    /// The thing in the project that the page shows.
+    pub(super) fn shown_item(&self) -> Option<Item> {
+        match &self.page {
+            Page::Verdict(screen) => screen.item(),
+            Page::Hypotheses(screen) => screen.notebook.item(),
+            Page::Setup => self.draft_item(),
             _ => None,
         }
     }
-}
 
-impl Shakedown {
     pub(super) fn save_edits(&mut self) {
         self.save_sources();
+        self.save_draft();
         if let Page::Hypotheses(screen) = &mut self.page
             && let Some(notebook) = screen.take_unsaved()
         {
@@ -62,7 +63,7 @@ impl Shakedown {
 
     pub(super) fn page_ui(&mut self, ui: &mut Ui) {
         // What is edited now would be missing from the page that is on its way.
-        if self.opening.is_some() && matches!(self.page, Page::Hypotheses(_)) {
+        if self.opening.is_some() && matches!(self.page, Page::Hypotheses(_) | Page::Setup) {
             ui.visuals_mut().disabled_alpha = 0.8;
             ui.disable();
         }
@@ -70,6 +71,7 @@ impl Shakedown {
             Page::Welcome(screen) => match column(ui, |ui| screen.ui(ui, &self.recent)) {
                 Some(welcome::Message::TryDemo) => self.try_demo(),
                 Some(welcome::Message::SetUpDemo) => self.show(Page::Demo(DemoScreen::default())),
+                Some(welcome::Message::Connect) => self.connect_target(),
                 Some(welcome::Message::Import) => self.open_telemetry(),
                 Some(welcome::Message::PickData) => self.picker.ask(Purpose::Open, &self.wake),
                 Some(welcome::Message::PickProject) => self.picker.ask(Purpose::OpenProject, &self.wake),
@@ -81,6 +83,7 @@ impl Shakedown {
                     self.prepare("Checking the experiment", |project| Opened::plan(experiment, project, None, false));
                 }
             }
+            Page::Setup => self.setup_ui(ui),
             Page::Telemetry => self.telemetry_ui(ui),
             Page::Run => self.run_ui(ui),
             Page::Verdict(_) => self.verdict_ui(ui),

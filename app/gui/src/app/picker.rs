@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use egui::{Key, Ui};
 use lucide_icons::Icon;
 use rfd::{AsyncFileDialog, FileHandle};
+use shakedown_workbench::definitions::Experiment;
 use shakedown_workbench::definitions::source::Telemetry;
 use shakedown_workbench::store::ExperimentId;
 use shakedown_workbench::{Job, Study, Wake};
@@ -22,36 +23,46 @@ pub enum Purpose {
     Open,
     OpenProject,
     Import,
+    ImportFaults,
     Dashboard,
     ExportSources(Telemetry),
     NewProject,
     CopyProject,
     ExportRuns(Arc<Study>),
     ExportExperiment(ExperimentId),
+    ExportDraft(Box<Experiment>),
 }
 
 impl Purpose {
     /// The title of the dialog, and the endings of the files that it is about.
     fn wording(&self) -> (&'static str, &'static [&'static str]) {
         match self {
-            Self::Open => {
-                ("Open a file", &["csv", "tsv", "txt", "parquet", "gz", "json", "jsonl", "toml", "shakedown"])
-            }
+            Self::Open => (
+                "Open a file",
+                &["csv", "tsv", "txt", "parquet", "gz", "json", "jsonl", "toml", "yaml", "yml", "shakedown"],
+            ),
             Self::OpenProject => ("Open a project", &["shakedown"]),
             Self::Import => ("Import hypotheses", &["json"]),
+            Self::ImportFaults => ("Import faults", &["yaml", "yml", "json"]),
             Self::Dashboard => ("Read a Grafana dashboard", &["json"]),
             Self::ExportSources(_) => ("Export the sources", &["toml"]),
             Self::NewProject => ("New project", &["shakedown"]),
             Self::CopyProject => ("Save the project as", &["shakedown"]),
             Self::ExportRuns(_) => ("Export the runs to a folder", &[]),
-            Self::ExportExperiment(_) => ("Export the experiment", &["toml"]),
+            Self::ExportExperiment(_) | Self::ExportDraft(_) => ("Export the experiment", &["toml"]),
         }
     }
 
     /// The ending that a file which is written must have to be opened again.
     fn ending(&self) -> Option<&'static str> {
-        let is_written =
-            matches!(self, Self::NewProject | Self::CopyProject | Self::ExportExperiment(_) | Self::ExportSources(_));
+        let is_written = matches!(
+            self,
+            Self::NewProject
+                | Self::CopyProject
+                | Self::ExportExperiment(_)
+                | Self::ExportSources(_)
+                | Self::ExportDraft(_)
+        );
         self.wording().1.first().copied().filter(|_| is_written)
     }
 

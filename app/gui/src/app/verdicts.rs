@@ -43,6 +43,7 @@ impl Shakedown {
             Some(verdict::Message::JudgeBy(setting)) => {
                 self.prepare("Judging", move |_| Opened::verdict(study.revised(|rules, _| rules.set(setting))?));
             }
+            Some(verdict::Message::EditCopy(id)) => self.edit_copy(id),
             Some(verdict::Message::ExportRuns) => self.picker.ask(Purpose::ExportRuns(study), &self.wake),
             Some(verdict::Message::ExportExperiment(id)) => self.picker.ask(Purpose::ExportExperiment(id), &self.wake),
             None => {}

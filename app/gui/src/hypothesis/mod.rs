@@ -12,22 +12,21 @@ mod tighten;
 
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Duration;
 
 use about::AboutData;
 use editor::{Editor, Sample};
 use egui::util::undoer::Undoer;
-use egui::{Button, CentralPanel, Frame, Margin, Panel, ScrollArea, Ui};
+use egui::{Button, ScrollArea, Ui};
 use lucide_icons::Icon;
 use proposals::Proposals;
 use shakedown_workbench::definitions::Hypothesis;
 use shakedown_workbench::{Item, Latest, Notebook, RunChoice, SeenRun, Subject, Wake, options_for};
 
 use crate::records::Records;
-use crate::widgets::{bar, button, caption, choice, error, history_ui, icon_button, run_choice, section, text_field};
-
-/// How long after the last edit the hypotheses are saved.
-const SETTLING: Duration = Duration::from_millis(800);
+use crate::widgets::{
+    Autosave, bar, button, caption, choice, error, history_ui, icon_button, left_side, right_side, run_choice,
+    scrolled, section, text_field,
+};
 
 /// What the user can ask for on this screen.
 pub enum Message {
@@ -55,8 +54,7 @@ pub struct HypothesisScreen {
     /// The logs, calls or events, while they are shown in place of the hypotheses.
     records: Records,
     history: Undoer<Vec<Hypothesis>>,
-    /// When the last edit that is not yet saved was made.
-    edited: Option<f64>,
+    autosave: Autosave,
 }
 
 impl HypothesisScreen {
@@ -65,9 +63,9 @@ impl HypothesisScreen {
         let (Parked { history, mut hypotheses }, stored) = (parked, notebook.hypotheses.len());
         hypotheses.retain(|it| !it.claim.is_empty() && notebook.hypotheses.iter().all(|kept| kept.name != it.name));
         notebook.hypotheses.extend(hypotheses);
-        let (runs, editor, about, proposals, tally, records, edited) = Default::default();
+        let (runs, editor, about, proposals, tally, records, autosave) = Default::default();
         let mut screen =
-            Self { notebook, selected, run, runs, editor, about, proposals, tally, records, history, edited };
+            Self { notebook, selected, run, runs, editor, about, proposals, tally, records, history, autosave };
         screen.select(if selected < stored { selected } else { usize::MAX });
         screen
     }
@@ -88,7 +86,7 @@ impl HypothesisScreen {
 
     /// The notebook, if it has edits that were not handed over for saving.
     pub fn take_unsaved(&mut self) -> Option<Notebook> {
-        self.edited.take().map(|_| self.notebook.clone())
+        self.autosave.take().then(|| self.notebook.clone())
     }
 
     /// Offers the hypotheses of a file of the Transient Behavior Verifier.
@@ -116,7 +114,7 @@ impl HypothesisScreen {
     }
 
     pub fn ui(&mut self, ui: &mut Ui, wake: &Wake) -> Option<Message> {
-        let (before, now) = (self.notebook.hypotheses.clone(), ui.input(|input| input.time));
+        let before = self.notebook.hypotheses.clone();
         let message = self.head_ui(ui, wake);
         if let Subject::Study(study) = &self.notebook.subject {
             let (study, fault) = (study.clone(), self.run.fault);
@@ -127,21 +125,11 @@ impl HypothesisScreen {
         {
             return message;
         }
-        let (sample, frame) = (self.sample(), Frame::new().inner_margin(Margin { right: 12, ..Margin::ZERO }));
-        let width = (ui.available_width() * 0.38).clamp(340.0, 440.0);
-        Panel::left("form").resizable(false).exact_size(width).frame(frame).show(ui, |ui| {
-            ScrollArea::vertical().auto_shrink(false).show(ui, |ui| self.form_ui(ui, sample.as_ref(), wake));
-        });
-        let frame = Frame::new().inner_margin(Margin { left: 16, ..Margin::ZERO });
-        CentralPanel::no_frame().frame(frame).show(ui, |ui| {
-            ScrollArea::vertical().auto_shrink(false).show(ui, |ui| self.preview_ui(ui, sample.as_ref(), wake));
-        });
-        if self.notebook.hypotheses != before {
-            self.edited = Some(now);
-        }
-        self.edited.inspect(|_| ui.request_repaint_after(SETTLING));
-        let is_settled = self.edited.is_some_and(|edited| now - edited >= SETTLING.as_secs_f64());
-        message.or_else(|| is_settled.then(|| self.take_unsaved().map(Message::Save)).flatten())
+        let sample = self.sample();
+        left_side(ui, "form", 0.38, 340.0..=440.0, |ui| scrolled(ui, |ui| self.form_ui(ui, sample.as_ref(), wake)));
+        right_side(ui, |ui| scrolled(ui, |ui| self.preview_ui(ui, sample.as_ref(), wake)));
+        let is_due = self.autosave.is_due(ui, self.notebook.hypotheses != before);
+        message.or_else(|| is_due.then(|| self.take_unsaved().map(Message::Save)).flatten())
     }
 
     fn head_ui(&mut self, ui: &mut Ui, wake: &Wake) -> Option<Message> {
@@ -246,7 +234,7 @@ impl HypothesisScreen {
             Subject::Sheet(sheet) => {
                 let sought = sample.and_then(|sample| self.editor.browser.sought(&sample.recording));
                 if self.about.ui(ui, sheet, claim, sought, wake) {
-                    self.edited = Some(ui.input(|input| input.time));
+                    self.autosave.is_due(ui, true);
                     ui.request_repaint();
                 }
             }

@@ -1,18 +1,12 @@
 //! The first step: what a source is, and where.
 
-use egui::{CollapsingHeader, Key, Response, Ui};
+use egui::{CollapsingHeader, Key, Ui};
 use lucide_icons::Icon;
 use shakedown_workbench::Wake;
 use shakedown_workbench::definitions::source::{Route, Source, SourceKind};
 
-use super::access;
 use super::session::Session;
-use crate::widgets::{button, choice, labelled, text_field};
-
-/// A field under its name.
-pub fn field(ui: &mut Ui, name: &str, hint: &str, text: &mut String) -> Response {
-    labelled(ui, name, |ui| text_field(ui, name, hint, text, f32::INFINITY))
-}
+use crate::widgets::{access_ui, button, choice, cluster_ui, duration_field, field, labelled};
 
 fn address_hint(source: &Source) -> &'static str {
     match (source.kind, &source.access.route) {
@@ -41,10 +35,13 @@ pub fn ui(ui: &mut Ui, source: &mut Source, session: &mut Session, wake: &Wake) 
     }
     details_ui(ui, source);
     if kind.is_cluster() {
-        access::cluster_ui(ui, &mut source.cluster);
+        cluster_ui(ui, &mut source.cluster);
     } else if !kind.is_file() {
         let header = CollapsingHeader::new("Login, Grafana, port-forward and certificates");
-        header.default_open(source.access != Default::default()).show(ui, |ui| access::ui(ui, source));
+        header.default_open(source.access != Default::default()).show(ui, |ui| {
+            access_ui(ui, &mut source.access, Some(&mut source.cluster));
+            labelled(ui, "Timeout", |ui| duration_field(ui, "Timeout", &mut source.timeout));
+        });
     }
     field(ui, "Name", "", &mut source.name);
     if button(ui, Icon::PlugZap, "Test the connection").clicked() || is_entered {

@@ -10,8 +10,7 @@ use shakedown_workbench::signals::{Interval, duration, text};
 use shakedown_workbench::telemetry::{Estimate, Import, Imported};
 use shakedown_workbench::{Error, Job, Wake};
 
-use super::connection::field;
-use crate::widgets::{button, caption, error, prose, section, text_field, warning};
+use crate::widgets::{button, caption, error, field, prose, section, text_field, warning};
 
 /// An import with its name, while it waits for another try at saving. What a metrics page showed cannot be read again.
 #[derive(Clone, Default)]

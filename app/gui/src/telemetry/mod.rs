@@ -1,6 +1,5 @@
 //! The source wizard: connect to a source, choose its KPIs, and import a range of time.
 
-mod access;
 mod connection;
 mod import;
 mod preview;
@@ -11,7 +10,7 @@ mod session;
 use std::path::Path;
 
 use egui::util::undoer::Undoer;
-use egui::{Button, CentralPanel, Frame, Key, Margin, Modifiers, Panel, ScrollArea, Ui};
+use egui::{Button, Key, Modifiers, Ui};
 use import::ImportStep;
 pub use import::Unsaved;
 use lucide_icons::Icon;
@@ -21,10 +20,10 @@ use shakedown_workbench::Wake;
 use shakedown_workbench::definitions::source::{Source, SourceKind, Telemetry};
 use shakedown_workbench::telemetry::Imported;
 
-use crate::widgets::{bar, button, caption, history_ui, icon_button, primary, progress_bar, section};
-
-/// How long after the last edit the sources are saved, in seconds.
-const SETTLING: f64 = 1.0;
+use crate::widgets::{
+    Autosave, bar, button, caption, foot, history_ui, icon_button, left_side, primary, progress_bar, right_side,
+    scrolled, section,
+};
 
 /// What the user can ask for in the wizard.
 pub enum Message {
@@ -57,7 +56,7 @@ pub struct TelemetryScreen {
     import: ImportStep,
     /// What the project was last given.
     saved: Telemetry,
-    edited: Option<f64>,
+    autosave: Autosave,
     history: Undoer<Telemetry>,
 }
 
@@ -79,7 +78,7 @@ impl TelemetryScreen {
             range,
             import,
             saved: stored,
-            edited: None,
+            autosave: Autosave::default(),
             history,
         }
     }
@@ -115,7 +114,7 @@ impl TelemetryScreen {
     ///
     /// A source that is not valid may hold a secret in the wrong place, so the project keeps its last valid state.
     pub fn take_unsaved(&mut self) -> Option<(Telemetry, Telemetry)> {
-        self.edited = None;
+        self.autosave.take();
         let valid = self.telemetry.valid_part(&self.saved);
         (valid != self.saved).then(|| (std::mem::replace(&mut self.saved, valid.clone()), valid))
     }
@@ -140,17 +139,15 @@ impl TelemetryScreen {
     }
 
     pub fn ui(&mut self, ui: &mut Ui, wake: &Wake) -> Option<Message> {
-        let (before, now) = (self.telemetry.clone(), ui.input(|input| input.time));
+        let before = self.telemetry.clone();
         let mut message = self.head_ui(ui);
         let interval = self.range.interval();
         for (session, source) in self.sessions.iter_mut().zip(&mut self.telemetry.sources) {
             session.update(source, interval, wake);
         }
-        Panel::bottom("steps").frame(Frame::new().inner_margin([0, 8])).show(ui, |ui| self.foot_ui(ui, wake));
-        let frame = Frame::new().inner_margin(Margin { right: 12, ..Margin::ZERO });
-        let width = (ui.available_width() * 0.44).clamp(400.0, 520.0);
-        Panel::left("source form").resizable(false).exact_size(width).frame(frame).show(ui, |ui| {
-            ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
+        foot(ui, |ui| self.foot_ui(ui, wake));
+        left_side(ui, "source form", 0.44, 400.0..=520.0, |ui| {
+            scrolled(ui, |ui| {
                 let (source, session) = (&mut self.telemetry.sources[self.selected], &mut self.sessions[self.selected]);
                 match self.step {
                     Step::Connect => {
@@ -162,7 +159,7 @@ impl TelemetryScreen {
                 }
             });
         });
-        CentralPanel::no_frame().frame(Frame::new().inner_margin(Margin { left: 16, ..Margin::ZERO })).show(ui, |ui| {
+        right_side(ui, |ui| {
             let (sources, session) = (&self.telemetry.sources, &mut self.sessions[self.selected]);
             if self.step == Step::Import {
                 let tested: Vec<bool> =
@@ -172,11 +169,7 @@ impl TelemetryScreen {
                 preview::ui(ui, &sources[self.selected], session, &self.telemetry.services, interval, wake);
             }
         });
-        if self.telemetry != before {
-            self.edited = Some(now);
-        }
-        self.edited.inspect(|_| ui.request_repaint_after_secs(SETTLING as f32));
-        message.or(self.edited.filter(|edited| now - edited >= SETTLING).map(|_| Message::Save))
+        message.or(self.autosave.is_due(ui, self.telemetry != before).then_some(Message::Save))
     }
 
     fn head_ui(&mut self, ui: &mut Ui) -> Option<Message> {

@@ -8,9 +8,8 @@ use shakedown_workbench::definitions::source::{Combine, KpiQuery, Source, Source
 use shakedown_workbench::signals::{Interval, Unit};
 
 use super::Message;
-use super::connection::field;
 use super::session::Session;
-use crate::widgets::{bar, button, caption, choice, icon_button, labelled, prose, well};
+use crate::widgets::{bar, button, caption, choice, field, icon_button, labelled, prose, well};
 
 pub fn ui(
     ui: &mut Ui,

@@ -6,7 +6,7 @@ mod matrix;
 
 use std::sync::Arc;
 
-use egui::{CentralPanel, Frame, Margin, Panel, ScrollArea, Ui};
+use egui::Ui;
 use evidence::Evidence;
 use kpis::KpiTable;
 use lucide_icons::Icon;
@@ -15,7 +15,9 @@ use shakedown_workbench::definitions::KpiSetting;
 use shakedown_workbench::store::ExperimentId;
 use shakedown_workbench::{Error, Findings, Item, RunChoice, Study, Summary, Wake};
 
-use crate::widgets::{banner, bar, button, caption, icon, primary, prose, section, warning, warnings};
+use crate::widgets::{
+    banner, bar, button, caption, icon, left_side, primary, prose, right_side, scrolled, section, warning, warnings,
+};
 
 /// What the user can ask for on the verdict page.
 pub enum Message {
@@ -23,6 +25,7 @@ pub enum Message {
     /// Open the hypotheses on this run, at this one of them.
     EditHypotheses(RunChoice, usize),
     JudgeBy(KpiSetting),
+    EditCopy(ExperimentId),
     ExportRuns,
     ExportExperiment(ExperimentId),
 }
@@ -81,10 +84,9 @@ impl VerdictScreen {
     }
 
     pub fn ui(&mut self, ui: &mut Ui, wake: &Wake) -> Option<Message> {
-        let mut message = self.head_ui(ui);
-        let (judged, width) = (&self.judged, (ui.available_width() * 0.5).clamp(380.0, 620.0));
-        let frame = Frame::new().inner_margin(Margin { right: 16, ..Margin::ZERO });
-        Panel::left("faults").resizable(false).exact_size(width).frame(frame).show(ui, |ui| {
+        let message = self.head_ui(ui);
+        let judged = &self.judged;
+        left_side(ui, "faults", 0.5, 380.0..=620.0, |ui| {
             let fault = self.evidence.run.fault;
             if let Some((fault, side)) = ui.scope(|ui| matrix::ui(ui, judged, fault)).inner {
                 self.evidence.show_fault(judged, fault, side);
@@ -94,11 +96,7 @@ impl VerdictScreen {
                 self.kpis.ui(ui, change, &mut self.evidence.kpi);
             }
         });
-        CentralPanel::no_frame().frame(Frame::new().inner_margin(Margin { left: 16, ..Margin::ZERO })).show(ui, |ui| {
-            let area = ScrollArea::vertical().auto_shrink(false);
-            area.show(ui, |ui| message = self.evidence.ui(ui, judged, wake).or(message.take()));
-        });
-        message
+        right_side(ui, |ui| scrolled(ui, |ui| self.evidence.ui(ui, judged, wake))).or(message)
     }
 
     fn head_ui(&self, ui: &mut Ui) -> Option<Message> {
@@ -124,6 +122,9 @@ impl VerdictScreen {
                 }
             });
             export.response.accessible_name("Export");
+            if experiment.is_some() && button(ui, Icon::CopyPlus, "Edit a copy").clicked() {
+                message = experiment.map(Message::EditCopy);
+            }
             if button(ui, Icon::Plus, "New hypothesis").clicked() {
                 message = Some(Message::EditHypotheses(self.evidence.run, study.hypotheses.len()));
             }

@@ -13,6 +13,7 @@ use crate::widgets::{bar, button, caption, icon, primary, prose, section, text_f
 pub enum Message {
     TryDemo,
     SetUpDemo,
+    Connect,
     Import,
     PickData,
     PickProject,
@@ -43,8 +44,12 @@ impl WelcomeScreen {
                 message = Some(Message::SetUpDemo);
             }
         });
-        let text = "Read last week's incident from Prometheus, InfluxDB, Loki, Jaeger, Tempo or Kubernetes, and see which promises it broke.";
-        offer(ui, "Look at a real system", text, |ui| {
+        let text = "Try faults on a Kubernetes cluster, on hosts or on local services. Or read last week's incident \
+                    from your monitoring, and see which promises it broke.";
+        offer(ui, "Work on a real system", text, |ui| {
+            if button(ui, Icon::Crosshair, "Connect a target…").clicked() {
+                message = Some(Message::Connect);
+            }
             if button(ui, Icon::Plug, "Import a time range…").clicked() {
                 message = Some(Message::Import);
             }

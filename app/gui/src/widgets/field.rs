@@ -26,9 +26,10 @@ pub fn secret_field(ui: &mut Ui, name: &str, text: &mut String) {
 }
 
 /// A field that shows `shown`, and gives each value that is typed into it. What cannot be read stays, with the cause.
-fn parsed_field<T>(
+pub fn parsed_field<T>(
     ui: &mut Ui,
     name: &str,
+    hint: &str,
     shown: String,
     width: f32,
     parse: impl Fn(&str) -> Result<T, String>,
@@ -39,9 +40,9 @@ fn parsed_field<T>(
     let typed = typed.filter(|(text, replaced)| has_focus || (*replaced == shown && parse(text).is_err()));
     let was_typed = typed.is_some();
     let mut text = typed.map_or_else(|| shown.clone(), |(text, _)| text);
-    let mut output = line(&mut text, width).id(id).show(ui);
+    let mut output = line(&mut text, width).id(id).hint_text(hint.to_owned()).show(ui);
     let response = output.response.response.clone().accessible_name(name);
-    if response.gained_focus() {
+    if response.gained_focus() && width.is_finite() {
         output.state.cursor.set_char_range(Some(CCursorRange::two(CCursor::new(0), output.galley.end())));
         output.state.store(ui.ctx(), id);
     }
@@ -49,7 +50,7 @@ fn parsed_field<T>(
     if let Some(cause) = parsed.as_ref().err().filter(|_| was_typed && !response.has_focus()) {
         let bad = Palette::of(ui).bad;
         ui.painter().rect_stroke(response.rect, theme::CORNER, (1.5, bad), StrokeKind::Inside);
-        ui.add(egui::Label::new(egui::RichText::new(cause).small().color(bad)).wrap());
+        super::problem(ui, cause);
     }
     if was_typed || response.has_focus() {
         ui.data_mut(|data| data.insert_temp(id, (text, shown)));
@@ -63,7 +64,7 @@ pub fn duration_field(ui: &mut Ui, name: &str, value: &mut Duration) {
     // The field shows how a bare number was read as soon as it is left.
     let in_seconds = |text: &str| duration::parse(&format!("{}s", text.trim().parse::<f64>().ok()?)).ok();
     let parse = |text: &str| duration::parse(text).or_else(|error| in_seconds(text).ok_or(error.to_string()));
-    *value = parsed_field(ui, name, duration::format(*value), 72.0, parse).unwrap_or(*value);
+    *value = parsed_field(ui, name, "", duration::format(*value), 72.0, parse).unwrap_or(*value);
 }
 
 pub fn number_field(ui: &mut Ui, name: &str, value: &mut f64) {
@@ -71,10 +72,10 @@ pub fn number_field(ui: &mut Ui, name: &str, value: &mut f64) {
         let number = text.trim().parse::<f64>().ok().filter(|number| number.is_finite());
         number.ok_or_else(|| format!("{text:?} is not a number, such as 250 or 0.5"))
     };
-    *value = parsed_field(ui, name, value.to_string(), 72.0, parse).unwrap_or(*value);
+    *value = parsed_field(ui, name, "", value.to_string(), 72.0, parse).unwrap_or(*value);
 }
 
 pub fn whole_field<T: FromStr + ToString + Copy>(ui: &mut Ui, name: &str, value: &mut T) {
     let parse = |text: &str| text.trim().parse().map_err(|_| format!("{text:?} is not a whole number"));
-    *value = parsed_field(ui, name, value.to_string(), 72.0, parse).unwrap_or(*value);
+    *value = parsed_field(ui, name, "", value.to_string(), 72.0, parse).unwrap_or(*value);
 }

@@ -8,7 +8,13 @@ use super::icon_button;
 
 /// For a right-to-left row. Notes `present`, and returns the state that the user steps to. A burst of edits is one step.
 pub fn history_ui<T: Clone + PartialEq>(ui: &mut Ui, history: &mut Undoer<T>, present: &T) -> Option<T> {
-    history.feed_state(ui.input(|input| input.time), present);
+    // However slow a drag is, it is one step; and whatever a click does is a step of its own.
+    if ui.dragged_id().is_none() {
+        history.feed_state(ui.input(|input| input.time), present);
+    }
+    if ui.input(|input| input.pointer.any_pressed()) {
+        history.add_undo(present);
+    }
     let mut other = None;
     // Shortcuts ignore an extra Shift, so redo must have the first look. A text field undoes its own typing.
     for (is_redo, symbol, name, modifiers) in [

@@ -4,5 +4,6 @@ mod data;
 mod driver;
 mod experiments;
 mod real;
+mod setup;
 mod sources;
 mod wizard;

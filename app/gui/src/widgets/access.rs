@@ -1,31 +1,14 @@
 //! The form of the way into a server. It takes references to secrets, or keeps a typed one in memory alone.
 
-use std::mem::discriminant;
 use std::path::PathBuf;
 
 use egui::Ui;
 use lucide_icons::Icon;
-use shakedown_workbench::definitions::source::{Access, Cluster, Header, Hidden, Login, Route, Secret, Source};
+use shakedown_workbench::definitions::source::{Access, Cluster, Header, Hidden, Login, Route, Secret};
 
-use super::connection::field;
-use crate::widgets::{
-    bar, button, caption, choice, duration_field, icon_button, labelled, prose, secret_field, text_field, well,
+use super::{
+    bar, button, caption, field, icon_button, labelled, path_field, prose, secret_field, text_field, variant, well,
 };
-
-/// Chooses among the variants of an enum. What the present one holds stays for as long as it is chosen.
-fn variant<T: PartialEq + Clone, const N: usize>(ui: &mut Ui, name: &str, value: &mut T, variants: [(T, &str); N]) {
-    let present = value.clone();
-    let keep =
-        |(it, words): (T, _)| (if discriminant(&it) == discriminant(&present) { present.clone() } else { it }, words);
-    choice(ui, name, value, variants.map(keep));
-}
-
-fn path_field(ui: &mut Ui, name: &str, hint: &str, path: &mut Option<PathBuf>) {
-    let mut text = path.as_ref().map(|path| path.display().to_string()).unwrap_or_default();
-    if field(ui, name, hint, &mut text).changed() {
-        *path = (!text.is_empty()).then(|| text.into());
-    }
-}
 
 pub fn cluster_ui(ui: &mut Ui, cluster: &mut Cluster) {
     path_field(ui, "Kubeconfig", "As for kubectl", &mut cluster.kubeconfig);
@@ -33,18 +16,20 @@ pub fn cluster_ui(ui: &mut Ui, cluster: &mut Cluster) {
     field(ui, "Namespace", "The context's", &mut cluster.namespace);
 }
 
-pub fn ui(ui: &mut Ui, source: &mut Source) {
-    let Access { route, login, ca, certificate, key, headers } = &mut source.access;
+/// A source has a `cluster` of its own. A workload has that of its target, and no way through Grafana.
+pub fn access_ui(ui: &mut Ui, access: &mut Access, cluster: Option<&mut Cluster>) {
+    let Access { route, login, ca, certificate, key, headers } = access;
     let routes = [
         (Route::Direct, "Directly"),
         (Route::Grafana { data_source: String::new() }, "Through Grafana's proxy"),
         (Route::PortForward, "Through a Kubernetes port-forward"),
     ];
+    let routes = routes.into_iter().filter(|(it, _)| cluster.is_some() || !matches!(it, Route::Grafana { .. }));
     labelled(ui, "Way in", |ui| variant(ui, "Way in", route, routes));
     match route {
         Route::Direct => {}
         Route::Grafana { data_source } => drop(field(ui, "Data source", "The default one, or a name", data_source)),
-        Route::PortForward => cluster_ui(ui, &mut source.cluster),
+        Route::PortForward => cluster.into_iter().for_each(|cluster| cluster_ui(ui, cluster)),
     }
     let typed = || Secret::Typed(Hidden::default());
     let basic = Login::Basic { user: String::new(), password: typed() };
@@ -63,35 +48,36 @@ pub fn ui(ui: &mut Ui, source: &mut Source) {
     if certificate.is_some() || key.is_some() {
         path_field(ui, "Its key", "A PEM file, unless it is in the certificate's", key);
     }
+    headers_ui(ui, "header", headers);
+}
+
+/// `noun` is what one of them is called.
+pub fn headers_ui(ui: &mut Ui, noun: &str, headers: &mut Vec<Header>) {
     let mut number = 0;
     headers.retain_mut(|header| {
         number += 1;
-        well(ui).show(ui, |ui| header_ui(ui, number, header)).inner
+        well(ui).show(ui, |ui| header_ui(ui, &format!("{noun} {number}"), header)).inner
     });
-    ui.horizontal(|ui| {
-        headers.extend(button(ui, Icon::Plus, "Add a header").clicked().then(Header::default));
-        ui.label(caption("Timeout"));
-        duration_field(ui, "Timeout", &mut source.timeout);
-    });
+    headers.extend(button(ui, Icon::Plus, &format!("Add a {noun}")).clicked().then(Header::default));
 }
 
 /// Returns whether it stays.
-fn header_ui(ui: &mut Ui, number: usize, header: &mut Header) -> bool {
+fn header_ui(ui: &mut Ui, which: &str, header: &mut Header) -> bool {
     let (mut stays, mut is_secret) = (true, header.secret.is_some());
     let name = |ui: &mut Ui| {
-        drop(text_field(ui, &format!("Name of header {number}"), "X-Scope-OrgID", &mut header.name, f32::INFINITY))
+        drop(text_field(ui, &format!("Name of {which}"), "X-Scope-OrgID", &mut header.name, f32::INFINITY))
     };
     bar(ui, name, |ui| {
-        stays = !icon_button(ui, Icon::X, &format!("Remove header {number}")).clicked();
-        ui.checkbox(&mut is_secret, "Secret").accessible_name(format!("Header {number} is secret"));
+        stays = !icon_button(ui, Icon::X, &format!("Remove {which}")).clicked();
+        ui.checkbox(&mut is_secret, "Secret").accessible_name(format!("The value of {which} is secret"));
     });
     if is_secret != header.secret.is_some() {
         let text = std::mem::take(&mut header.value);
         header.secret = is_secret.then_some(Secret::Typed(Hidden { text }));
     }
     match &mut header.secret {
-        Some(secret) => secret_ui(ui, &format!("Value of header {number}"), secret),
-        None => drop(text_field(ui, &format!("Value of header {number}"), "Value", &mut header.value, f32::INFINITY)),
+        Some(secret) => secret_ui(ui, &format!("Value of {which}"), secret),
+        None => drop(text_field(ui, &format!("Value of {which}"), "Value", &mut header.value, f32::INFINITY)),
     }
     stays
 }

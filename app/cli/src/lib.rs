@@ -16,6 +16,7 @@ mod experiment;
 mod export;
 mod findings;
 mod game_day;
+mod import;
 mod launch;
 mod learn;
 mod output;
@@ -64,6 +65,8 @@ enum Command {
     Recover(recover::Arguments),
     /// List what a Kubernetes namespace has, and write a first experiment on it
     Discover(discover::Arguments),
+    /// Convert a Chaos Toolkit experiment, or Chaos Mesh or ChaosBlade manifests, into an experiment
+    Import(import::Arguments),
     /// Import a range of time from Prometheus and other sources
     Record(Box<record::Arguments>),
     /// Judge hypotheses on a table of KPIs, a recording, or what sources have
@@ -108,6 +111,7 @@ pub fn run(words: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> Outc
         Some(Command::GameDay(arguments)) => arguments.run(output),
         Some(Command::Recover(arguments)) => arguments.run(output),
         Some(Command::Discover(arguments)) => arguments.run(output),
+        Some(Command::Import(arguments)) => arguments.run(output),
         Some(Command::Record(arguments)) => arguments.run(output),
         Some(Command::Verify(arguments)) => arguments.run(output),
         Some(Command::Compare(arguments)) => arguments.run(output),

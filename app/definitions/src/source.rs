@@ -9,6 +9,7 @@ mod services;
 use std::time::Duration;
 
 pub use access::{Access, Cluster, Header, Hidden, Login, Route, Secret};
+pub use check::is_secret;
 pub use query::{Combine, KpiQuery};
 use serde::{Deserialize, Serialize};
 pub use services::ServiceMap;

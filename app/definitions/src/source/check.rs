@@ -13,7 +13,8 @@ const SECRET_WORDS: [&str; 4] = ["key", "p", "sig", "jwt"];
 const SECRET_STEMS: [&str; 11] =
     ["apikey", "assertion", "auth", "cookie", "credential", "pass", "pwd", "secret", "session", "signature", "token"];
 
-fn is_secret(name: &str) -> bool {
+/// Whether a header, a parameter or a variable of this name is taken to hold a secret.
+pub fn is_secret(name: &str) -> bool {
     let is_telling =
         |word: &String| SECRET_WORDS.contains(&word.as_str()) || SECRET_STEMS.iter().any(|stem| word.contains(stem));
     names::words(name).iter().any(is_telling)

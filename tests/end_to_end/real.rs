@@ -3,6 +3,7 @@
 //! Run them with `.ci/servers cargo test --release -- --ignored real::`.
 
 mod chaos_toolkit;
+mod pod_faults;
 mod repeats;
 mod servers;
 mod timescales;

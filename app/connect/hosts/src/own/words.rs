@@ -33,6 +33,11 @@ impl Scratch {
 pub fn program(command: &Command, folder: &Path, scratch: Option<&Scratch>) -> Program {
     let scratch = scratch.map_or("{scratch}".into(), |scratch| scratch.folder.path().to_string_lossy());
     let replaced = |word: &String| {
+        if word == "{shakedown}"
+            && let Ok(own) = std::env::current_exe()
+        {
+            return own.to_string_lossy().into_owned();
+        }
         let parts: Vec<String> = word.split("{folder}").map(|part| part.replace("{scratch}", &scratch)).collect();
         parts.join(&folder.to_string_lossy())
     };

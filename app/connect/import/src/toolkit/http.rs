@@ -6,6 +6,7 @@ use std::time::Duration;
 use serde_json::Value;
 use shakedown_definitions::source::{Source, SourceKind, is_secret};
 use shakedown_definitions::{Hypothesis, Request, Workload};
+use shakedown_signals::duration;
 
 use super::Activity;
 use crate::draft::Draft;
@@ -15,9 +16,7 @@ use crate::secrets;
 /// How often each probe is sent in a second.
 const RATE: f64 = 5.0;
 const MOST_PROBES: usize = 100;
-/// Chaos Toolkit probes before the method, and after it while the rollbacks are still to come.
-const AROUND_FAULT: &str = "always ((fault_starts or fault_ends) -> previously client_errors <= 0%)";
-const THROUGHOUT: &str = "always client_errors <= 0%";
+const NO_ERRORS: &str = "client_errors <= 0%";
 
 pub fn read(probe: &Activity<'_>, draft: &mut Draft) -> Read<()> {
     let (provider, expect) = (&probe.provider, statuses(&probe.node.need("tolerance")?)?);
@@ -64,14 +63,21 @@ pub fn claim(steady_state: &Node<'_>, draft: &mut Draft) {
     }
     let title = steady_state.get("title").and_then(|title| title.attempt(Node::text));
     let title = title.filter(|title| !title.trim().is_empty() && title != "n/a");
-    let (claim, when) = match draft.experiment.faults.as_slice() {
-        [] => (THROUGHOUT, "at any time"),
-        _ => (AROUND_FAULT, "in the last second before the fault or under it"),
+    // Chaos Toolkit probes before the method, and after it while the rollbacks are still to come. The end of a fault
+    // frees the requests that hang, so the claim looks back at those that had their whole timeout.
+    let timeout = draft.experiment.workload.timeout;
+    let [timeout, reach] = [timeout, timeout + Duration::from_secs(1)].map(duration::format);
+    let (claim, when) = if draft.experiment.faults.is_empty() {
+        (format!("always {NO_ERRORS}"), "at any time".to_owned())
+    } else {
+        let (before, after) =
+            (format!("previously {NO_ERRORS}"), format!("previously historically[0s,{reach}] {NO_ERRORS}"));
+        let when = format!("just before the fault, or in the {reach} before it ends");
+        (format!("always ((fault_starts -> {before}) and (fault_ends -> {after}))"), when)
     };
-    let timeout = shakedown_signals::duration::format(draft.experiment.workload.timeout);
     steady_state
-        .note(format!("each HTTP probe is now sent {RATE} times a second, and none may fail or take {timeout} {when}"));
-    draft.experiment.hypotheses.push(Hypothesis::new(title.as_deref().unwrap_or("The steady state holds"), claim));
+        .note(format!("each HTTP probe is now sent {RATE} times a second; none may fail or take {timeout} {when}"));
+    draft.experiment.hypotheses.push(Hypothesis::new(title.as_deref().unwrap_or("The steady state holds"), &claim));
 }
 
 fn statuses(tolerance: &Node<'_>) -> Read<Vec<u16>> {

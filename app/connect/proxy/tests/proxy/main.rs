@@ -5,6 +5,7 @@
 
 mod bench;
 mod http;
+mod measure;
 mod site;
 mod stand_in;
 mod tcp;

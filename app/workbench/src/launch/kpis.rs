@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use shakedown_definitions::{Experiment, Schedule};
 use shakedown_experiment::{Step, Terms, plan, run_all};
-use shakedown_hypothesis::{Options, verify};
+use shakedown_hypothesis::{Options, RunEvent, verify};
 use shakedown_shop::Shop;
 use shakedown_signals::{Recording, Series, names, text};
 
@@ -35,7 +35,8 @@ pub fn check_names(experiment: &Experiment, names: &[impl AsRef<str>]) -> Result
     };
     for (hypothesis, claim) in experiment.hypotheses.iter().zip(claims(&experiment.hypotheses)?) {
         let what = format!("hypothesis {:?}", hypothesis.name);
-        claim.formula().kpis().into_iter().try_for_each(|kpi| find(&what, kpi))?;
+        let is_kpi = |name: &&str| RunEvent::ALL.iter().all(|event| event.name() != *name);
+        claim.formula().kpis().into_iter().filter(is_kpi).try_for_each(|kpi| find(&what, kpi))?;
     }
     // A count that is only reported when something happens need not be there yet.
     let may_come = |is_sparse: bool| is_sparse && !experiment.target.is_simulated();

@@ -67,7 +67,7 @@ pub(crate) async fn connect(cluster: &Cluster, identity: &str) -> Result<(Kube, 
 }
 
 /// The UID of a namespace, if it exists and may be read.
-pub(crate) async fn uid(kube: &Kube, namespace: &str) -> Result<Option<String>, TargetError> {
+async fn uid(kube: &Kube, namespace: &str) -> Result<Option<String>, TargetError> {
     match kube.ask("get", "namespaces", Api::<Namespace>::all(kube.client()).get(namespace)).await {
         Ok(found) => Ok(found.metadata.uid),
         Err(error) if matches!(error.status, Some(403 | 404)) => Ok(None),

@@ -4,10 +4,11 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 use shakedown_definitions::rig::{Owner, TargetError, Undo};
-use shakedown_definitions::{Command, Experiment, Target, TargetKind};
+use shakedown_definitions::{Command, Target, TargetKind};
 
-use crate::faults;
-use crate::session::Session;
+use crate::changes::Restore;
+use crate::session::{Session, random_id};
+use crate::{Place, faults};
 
 /// What takes an act back. Journals hold it, so no variant or field may be renamed.
 ///
@@ -16,11 +17,31 @@ use crate::session::Session;
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Step {
     Fault(faults::Step),
+    Restore(Restore),
+}
+
+impl Step {
+    /// Whether it holds what a reader of ConfigMaps may have no right to see.
+    pub fn is_secret(&self) -> bool {
+        matches!(self, Self::Restore(restore) if restore.is_secret())
+    }
+
+    /// Takes it after its runner has lost hold of the namespace.
+    pub async fn take_late(&self, session: &Session) -> Result<(), TargetError> {
+        match self {
+            Self::Fault(step) => faults::undo(&session.kube, step).await,
+            Self::Restore(restore) => restore.take_late(session).await,
+        }
+    }
 }
 
 /// A step, and where it is to be taken.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Bound {
+    /// Finds its copy in the cluster's journal.
+    pub id: String,
+    /// The launch that held the lock and kept that journal. Without one, there is neither.
+    pub launch: Option<String>,
     pub target: Target,
     pub step: Step,
 }
@@ -28,14 +49,30 @@ pub(crate) struct Bound {
 impl Session {
     /// `step` as a journal keeps it. `by_hand` is a command that does the same.
     pub fn undo_of(&self, what: impl Into<String>, by_hand: impl Into<String>, step: Step) -> Undo {
-        let step = serde_json::to_value(Bound { target: self.address(), step }).unwrap_or_default();
-        Undo { what: what.into(), place: self.place.title(), by_hand: by_hand.into(), owner: Owner::Cluster, step }
+        let launch = self.lock.borrow().is_some().then(|| self.launch.clone());
+        let bound = Bound { id: random_id(), launch, target: self.address(), step };
+        self.undo_holding(what.into(), by_hand.into(), Some(&bound))
+    }
+
+    pub fn undo_holding(&self, what: String, by_hand: String, bound: Option<&Bound>) -> Undo {
+        let step = serde_json::to_value(bound).unwrap_or_default();
+        Undo { what, place: self.place.title(), by_hand, owner: Owner::Cluster, step }
     }
 
     /// A `kubectl` command in this context and namespace, quoted for a shell.
     pub fn kubectl(&self, words: &[&str]) -> String {
-        let context = ["--context", &self.place.context].into_iter().filter(|_| !self.place.context.is_empty());
-        let start = ["kubectl"].into_iter().chain(context).chain(["--namespace", &self.place.namespace]);
+        self.command_here(&["kubectl"], "--context", words)
+    }
+
+    /// The command that takes the steps in this namespace's journal.
+    pub fn recover_command(&self) -> String {
+        self.command_here(&["shakedown", "recover"], "--context", &[])
+    }
+
+    pub fn command_here(&self, program: &[&str], context_option: &str, words: &[&str]) -> String {
+        let Place { context, namespace, .. } = &self.place;
+        let context = [context_option, context].into_iter().filter(|_| !context.is_empty());
+        let start = program.iter().copied().chain(context).chain(["--namespace", namespace]);
         Command::of(start.chain(words.iter().copied())).to_string()
     }
 
@@ -50,14 +87,5 @@ impl Session {
             identity: self.place.identity.clone(),
             ..Target::of(TargetKind::Kubernetes)
         }
-    }
-}
-
-/// Carries out a step that a journal has kept, on the cluster that it was written for and no other.
-pub async fn undo(undo: &Undo) -> Result<(), TargetError> {
-    let Bound { target, step } = undo.read()?;
-    let session = Session::reach(&Experiment::new("", target)).await?;
-    match &step {
-        Step::Fault(step) => faults::undo(&session.kube, step).await,
     }
 }

@@ -9,6 +9,7 @@ use shakedown_definitions::rig::TargetError;
 use shakedown_signals::{names, text};
 
 use crate::objects::{Kind, Object, items, text_at};
+use crate::rollout::has_ended;
 use crate::session::{Session, failed};
 
 /// A workload as the API server has it.
@@ -49,14 +50,18 @@ impl Controller {
         items(&self.json, "/spec/template/spec/containers")
     }
 
+    /// Its own among `pods`, but for those that have ended.
+    pub fn own<'a>(&self, pods: &'a [Value]) -> Vec<&'a Value> {
+        pods.iter().filter(|pod| self.owns(pod) && !has_ended(pod)).collect()
+    }
+
     /// Whether `pod` is its own. Labels do not tell, since those of a canary or a Job may match too.
     pub fn owns(&self, pod: &Value) -> bool {
-        let Object { kind, name } = &self.object;
-        let owner = match kind.kind.as_str() {
-            "Deployment" => ("ReplicaSet", format!("{name}-{}", text_at(pod, "/metadata/labels/pod-template-hash"))),
-            other => (other, name.clone()),
-        };
-        items(pod, "/metadata/ownerReferences").iter().any(|it| it["kind"] == owner.0 && it["name"] == owner.1)
+        let (Object { kind, name }, hash) = (&self.object, text_at(pod, "/metadata/labels/pod-template-hash"));
+        items(pod, "/metadata/ownerReferences").iter().any(|owner| match text_at(owner, "/kind") {
+            "ReplicaSet" => kind.kind == "Deployment" && text_at(owner, "/name").rsplit_once('-') == Some((name, hash)),
+            other => other == kind.kind && owner["name"] == *name,
+        })
     }
 }
 

@@ -1,0 +1,59 @@
+//! Carries a change over to an object that others may have changed too.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde_json::Value;
+
+/// Who wins a field that both the change and somebody else have set.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Winner {
+    Change,
+    Others,
+}
+
+/// `current`, with whatever differs between `from` and `to` as it is in `to`. `None` is a field that is absent.
+pub(crate) fn merge(
+    current: Option<&Value>,
+    from: Option<&Value>,
+    to: Option<&Value>,
+    winner: Winner,
+) -> Option<Value> {
+    if from == to || current == to {
+        return current.cloned();
+    }
+    if current == from {
+        return to.cloned();
+    }
+    let is_list = current.is_some_and(Value::is_array);
+    let [Some(now), Some(old), Some(new)] = [current, from, to].map(|value| members(value, is_list)) else {
+        return if winner == Winner::Change { to } else { current }.cloned();
+    };
+    if current.is_none() {
+        return to.filter(|_| winner == Winner::Change).cloned();
+    }
+    let mut seen = BTreeSet::new();
+    let keys: Vec<_> = new.iter().chain(&now).map(|(key, _)| *key).filter(|key| seen.insert(*key)).collect();
+    let [now, old, new] = [now, old, new].map(BTreeMap::from_iter);
+    let merged = keys.into_iter().filter_map(|key| {
+        let [now, old, new] = [&now, &old, &new].map(|members| members.get(key).copied());
+        Some((key.to_owned(), merge(now, old, new, winner)?))
+    });
+    match merged.collect::<Vec<_>>() {
+        merged if merged.is_empty() && to.is_none() => None,
+        merged if is_list => Some(merged.into_iter().map(|(_, value)| value).collect()),
+        merged => Some(merged.into_iter().collect()),
+    }
+}
+
+/// The members of a table by key, or of a list by name if each has one of its own, as containers and variables do.
+fn members(value: Option<&Value>, is_list: bool) -> Option<Vec<(&str, &Value)>> {
+    match (value, is_list) {
+        (None, _) => Some(Vec::new()),
+        (Some(Value::Object(table)), false) => Some(table.iter().map(|(key, value)| (key.as_str(), value)).collect()),
+        (Some(Value::Array(list)), true) => {
+            let mut seen = BTreeSet::new();
+            list.iter().map(|item| Some((item["name"].as_str().filter(|name| seen.insert(*name))?, item))).collect()
+        }
+        _ => None,
+    }
+}

@@ -7,7 +7,7 @@ use shakedown_workbench::definitions::{FaultKind, RunKey};
 use shakedown_workbench::signals::{Time, duration, text};
 use shakedown_workbench::store::Project;
 use shakedown_workbench::telemetry::parse_deadline;
-use shakedown_workbench::{Cancel, Change, Demo, Error, Findings, Launch, Progress, Tone, parse_faults};
+use shakedown_workbench::{Cancel, Change, Demo, Error, Findings, Journals, Launch, Progress, Tone, parse_faults};
 
 use crate::arguments::ProjectArgument;
 use crate::launch::{LaunchArguments, checklist, log_line};
@@ -68,12 +68,17 @@ pub struct RunArguments {
 impl RunArguments {
     pub fn run(self, output: Output) -> Result<Tone, Error> {
         self.project.foresee()?;
-        let mut launch = self.launch.check(|experiment| Launch::inspect(experiment, &Cancel::default()))?;
+        let mut launch =
+            self.launch.check(|experiment| Launch::inspect(experiment, &Journals::default(), &Cancel::default()))?;
         launch.finish_by = self.finish_by;
         let stored = self.project.project.as_ref().filter(|path| path.exists() && !self.anew);
-        let earlier = stored.map(|path| launch.runs_in(&Project::open(path)?)).transpose()?.unwrap_or_default();
-        let preview =
-            [vec![heading(&launch)], checklist(&launch), vec![String::new(), launch.time_needed(&earlier)]].concat();
+        let earlier = stored.map(|path| launch.runs_in(&Project::open(path)?, None)).transpose()?.unwrap_or_default();
+        let preview = [
+            vec![heading(&launch)],
+            checklist(&launch),
+            vec![String::new(), launch.time_needed(&earlier, self.finish_by)],
+        ]
+        .concat();
         if self.launch.dry_run {
             return dry_run(&launch, preview, output).map_err(|error| self.launch.blame(error));
         }

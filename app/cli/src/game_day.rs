@@ -5,16 +5,15 @@ use std::time::Duration;
 
 use clap::Args;
 use serde_json::json;
-use shakedown_workbench::definitions::{Experiment, Fault, Reconfiguration};
 use shakedown_workbench::signals::{EventKind, duration, names};
-use shakedown_workbench::{Baton, Cancel, Cue, Error, Launch, Tone, USUAL_FAULT_LIMIT};
+use shakedown_workbench::{Baton, Cancel, Cue, Error, Journals, Launch, Tone, USUAL_FAULT_LIMIT, menu};
 
 use crate::arguments::{ProjectArgument, step};
 use crate::launch::{LaunchArguments, checklist, log_line};
 use crate::output::{Output, remark, table};
 use crate::signal;
 
-const HELP: &str = "Type: start N, end N, stop (ends every fault), note TEXT, finish.";
+const HELP: &str = "Type: start N, end N, stop (ends them all), note TEXT, finish.";
 
 #[derive(Args)]
 pub struct Arguments {
@@ -30,8 +29,9 @@ pub struct Arguments {
 impl Arguments {
     pub fn run(self, output: Output) -> Result<Tone, Error> {
         self.project.foresee()?;
-        let launch =
-            self.launch.check(|experiment| Launch::inspect_game_day(experiment, self.limit, &Cancel::default()))?;
+        let launch = self.launch.check(|experiment| {
+            Launch::inspect_game_day(experiment, self.limit, &Journals::default(), &Cancel::default())
+        })?;
         let heading = format!("{}: a game day on {}.", launch.experiment.name, launch.site());
         let preview = [vec![heading.clone()], checklist(&launch)].concat();
         if self.launch.dry_run {
@@ -40,7 +40,7 @@ impl Arguments {
         }
         self.launch.confirm(&launch, &preview)?;
         let (project, cancel, (baton, cues)) = (self.project.open()?, signal::cancel()?, Baton::new());
-        let menu = Menu::of(&launch.experiment);
+        let menu = Menu { names: menu(&launch.experiment).into_iter().map(|act| act.name).collect() };
         remark(&menu.lines().join("\n"));
         // Nothing can interrupt a read of the terminal, so this thread is left to end with the process.
         std::thread::spawn(move || menu.listen(&baton));
@@ -59,21 +59,12 @@ impl Arguments {
     }
 }
 
-/// The names of the faults, and then of the reconfigurations.
+/// The names of what can be started.
 struct Menu {
     names: Vec<String>,
-    faults: usize,
 }
 
 impl Menu {
-    fn of(experiment: &Experiment) -> Self {
-        let changes = experiment.reconfigurations.iter().map(Reconfiguration::name);
-        Self {
-            names: experiment.faults.iter().map(Fault::name).chain(changes).collect(),
-            faults: experiment.faults.len(),
-        }
-    }
-
     fn lines(&self) -> Vec<String> {
         self.names
             .iter()
@@ -93,13 +84,8 @@ impl Menu {
                 ("finish" | "quit" | "exit", "") => return,
                 ("stop", "") => Ok(Cue::EndAll),
                 ("note", words) if !words.is_empty() => Ok(Cue::Note(words.to_owned())),
-                ("start", which) => {
-                    self.find(which).map(|at| at.checked_sub(self.faults).map_or(Cue::Start(at), Cue::Change))
-                }
-                ("end" | "stop", which) => self.find(which).and_then(|at| match at < self.faults {
-                    true => Ok(Cue::End(at)),
-                    false => Err("A reconfiguration stays until you finish.".to_owned()),
-                }),
+                ("start", which) => self.find(which).map(Cue::Start),
+                ("end" | "stop", which) => self.find(which).map(Cue::End),
                 _ => Err(self.lines().join("\n")),
             };
             cue.map_or_else(|problem| remark(&problem), |cue| baton.cue(cue));

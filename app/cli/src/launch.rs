@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use clap::Args;
 use shakedown_workbench::definitions::Experiment;
 use shakedown_workbench::definitions::rig::Outcome;
-use shakedown_workbench::{Error, Launch, News, Remedy, read_experiment, recover};
+use shakedown_workbench::{Error, Journals, Launch, News, Remedy, read_experiment};
 
 use crate::arguments::assignment;
 use crate::output::{printable, remark, table};
@@ -36,7 +36,7 @@ impl LaunchArguments {
     pub fn check(&self, inspect: impl FnOnce(&Experiment) -> Result<Launch, Error>) -> Result<Launch, Error> {
         let experiment = read_experiment(&self.experiment, &self.set)?;
         if !self.dry_run && !experiment.target.is_simulated() {
-            for leftover in recover(Remedy::Undo)?.iter().filter(|leftover| leftover.undone) {
+            for leftover in Journals::default().recover(Remedy::Undo)?.iter().filter(|leftover| leftover.undone) {
                 remark(&format!("Undid what an earlier launch had left behind: {}", leftover.title()));
             }
         }

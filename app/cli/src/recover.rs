@@ -6,7 +6,7 @@ use clap::Args;
 use serde_json::json;
 use shakedown_workbench::definitions::source::Cluster;
 use shakedown_workbench::signals::text;
-use shakedown_workbench::{Error, Leftover, Remedy, Tone, cluster_of, read_experiment, recover, recover_cluster};
+use shakedown_workbench::{Error, Journals, Leftover, Remedy, Tone, cluster_of, read_experiment, recover_cluster};
 
 use crate::arguments::assignment;
 use crate::output::Output;
@@ -51,7 +51,7 @@ impl Arguments {
             (_, true) => Remedy::Forget,
             _ => Remedy::Undo,
         };
-        let mut found = recover(remedy)?;
+        let mut found = Journals::default().recover(remedy)?;
         // A cluster that cannot be reached must not hide what became of the rest.
         let in_cluster = self.cluster().and_then(|cluster| {
             cluster.map_or(Ok(Vec::new()), |(cluster, identity)| recover_cluster(&cluster, &identity, !self.dry_run))
@@ -87,16 +87,14 @@ impl Arguments {
 }
 
 fn lines(found: &[Leftover], remedy: Remedy) -> Vec<String> {
-    let each = found.iter().flat_map(|leftover| {
+    let each = found.iter().map(|leftover| {
         let state = match remedy {
-            _ if leftover.undone => return vec![format!("Undone: {}", leftover.title())],
+            _ if leftover.undone => "Undone",
             Remedy::Forget => "Forgotten",
             Remedy::List => "Left behind",
             Remedy::Undo => "NOT undone",
         };
-        let problem = leftover.problem.iter().map(|problem| format!("  Cause: {problem}"));
-        let by_hand = (!leftover.by_hand.is_empty()).then(|| format!("  By hand: {}", leftover.by_hand));
-        [format!("{state}: {}", leftover.title())].into_iter().chain(problem).chain(by_hand).collect()
+        format!("{state}: {}", leftover.lines().join("\n"))
     });
     each.chain(found.is_empty().then(|| "Nothing is left behind.".to_owned())).collect()
 }

@@ -54,9 +54,7 @@ impl Checklist {
     pub async fn of(rig: &Rig, experiment: &Experiment) -> Self {
         let mut list = Self::of_sites(rig).await;
         let deploys = Side::BOTH.into_iter().filter_map(|side| Order::deploy(experiment, side));
-        let orders = deploys
-            .chain(experiment.faults.iter().map(Order::Fault))
-            .chain(experiment.reconfigurations.iter().map(Order::Change));
+        let orders = deploys.chain(Order::disturbances(experiment));
         let preview = async |order: Order<'_>| {
             order.prepare(rig, experiment).await.map(|act| (act.preview(), act.undo_step().map(|undo| undo.place)))
         };

@@ -1,34 +1,38 @@
 //! A game day: one version, whose faults a person starts and ends, with notes.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
+use std::future::pending;
 use std::time::Duration;
 
 use futures_util::stream::{FuturesUnordered, StreamExt};
 use shakedown_definitions::Experiment;
 use shakedown_definitions::rig::Rig;
-use shakedown_signals::{EventKind, Interval, Recording, Time, duration};
+use shakedown_signals::{Event, EventKind, Interval, Recording, Time, duration};
 use tokio::sync::mpsc::UnboundedReceiver;
 use tokio::time::{sleep, timeout};
 
 use crate::orders::Order;
 use crate::stage::{Miss, RunError, Stage};
 use crate::watch::{Guard, Log};
-use crate::{Cancel, News};
+use crate::{ActName, ActState, Cancel, News};
 
 /// What the person who leads a game day asks for.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Cue {
-    /// Starts the fault at this position. It ends by itself after its duration.
+    /// Starts the act at this position in the [`menu`]. A fault ends by itself after its duration.
     Start(usize),
     /// Ends it.
     End(usize),
-    /// Ends every fault.
+    /// Ends them all.
     EndAll,
-    /// Makes the reconfiguration at this position, which stays until the game day ends.
-    Change(usize),
     /// Notes something, with the present time.
     Note(String),
+}
+
+/// What a game day can start, in the order by which a [`Cue`] names it.
+pub fn menu(experiment: &Experiment) -> Vec<ActName> {
+    Order::disturbances(experiment).map(Order::name).collect()
 }
 
 /// Takes `cues` until their channel closes or `cancel` is requested, and then undoes everything.
@@ -39,7 +43,7 @@ pub async fn lead(
     rig: &Rig,
     experiment: &Experiment,
     guard: Option<&Guard<'_>>,
-    (cues, cancel): (UnboundedReceiver<Cue>, &Cancel),
+    (mut cues, cancel): (UnboundedReceiver<Cue>, &Cancel),
     tell: &dyn Fn(News),
     keep: &dyn Fn(Recording),
 ) -> Result<(), RunError> {
@@ -47,8 +51,11 @@ pub async fn lead(
     // A crash must lose no note, and no record of when a fault held.
     let kept = RefCell::new(0);
     let listen = |news: News| {
-        if let News::Live(recording) = &news {
-            latest.replace(recording.series.clone());
+        match &news {
+            News::Live(recording) => drop(latest.replace(recording.series.clone())),
+            // The end of the day undoes faults without their knowing.
+            News::Act(time, act, ActState::Undone) => log.faults_ended(*time, |name| name == act.name),
+            _ => {}
         }
         let (now, count) = ((rig.clock)(), log.events.borrow().len());
         if kept.replace(count) != count || matches!(news, News::Act(..)) {
@@ -63,18 +70,21 @@ pub async fn lead(
         let running = stage.running().await.map_err(|error| RunError(error.0))?;
         stage.start_traffic().await.map_err(RunError)?;
         let start = *began.borrow_mut().insert(stage.now());
-        log.events
-            .borrow_mut()
-            .extend((!running.is_empty()).then(|| shakedown_signals::Event::at(start, EventKind::Running, running)));
+        log.events.borrow_mut().extend((!running.is_empty()).then(|| Event::at(start, EventKind::Running, running)));
         stage.say("The game day has begun.");
         tokio::select! {
             biased;
-            outcome = day.follow(cues) => outcome,
+            outcome = day.follow(&mut cues) => outcome,
             _ = stage.watch(&log, start, None, true) => Ok(()),
             () = day.guard(guard) => Ok(()),
         }
     };
     let outcome = stage.perform(cancel, work).await;
+    while let Ok(cue) = cues.try_recv() {
+        if let Cue::Note(words) = cue {
+            day.note(words);
+        }
+    }
     if let Some(start) = began.take() {
         let end = stage.now();
         let (mut recording, failures) = stage.read(Interval { start, end }).await;
@@ -92,7 +102,7 @@ pub async fn lead(
 struct Day<'a> {
     stage: &'a Stage<'a>,
     log: &'a Log,
-    /// For each fault that was asked for and is not yet undone: since when, and the request to end it.
+    /// For each act that was asked for and is not yet undone: since when, and the request to end it.
     holding: RefCell<BTreeMap<usize, (Time, Cancel)>>,
 }
 
@@ -106,7 +116,7 @@ impl Day<'_> {
         self.holding.borrow().iter().filter(|(index, _)| chosen(**index)).for_each(|(_, (_, end))| end.request());
     }
 
-    async fn follow(&self, mut cues: UnboundedReceiver<Cue>) -> Result<(), RunError> {
+    async fn follow(&self, cues: &mut UnboundedReceiver<Cue>) -> Result<(), RunError> {
         let mut under_way = FuturesUnordered::new();
         loop {
             tokio::select! {
@@ -117,57 +127,63 @@ impl Day<'_> {
                     Ok(()) => {}
                 },
                 cue = cues.recv() => match cue {
-                    Some(cue) => under_way.push(self.take(cue)),
+                    Some(Cue::Start(index)) => under_way.extend(self.claim(index).map(|it| self.hold(index, it))),
+                    Some(Cue::End(index)) => self.end(|other| other == index),
+                    Some(Cue::EndAll) => self.end(|_| true),
+                    Some(Cue::Note(words)) => self.note(words),
                     None => return Ok(()),
                 },
             }
         }
     }
 
-    async fn take(&self, cue: Cue) -> Result<(), Miss> {
-        match cue {
-            Cue::Start(index) => return self.hold(index).await,
-            Cue::End(index) => self.end(|other| other == index),
-            Cue::EndAll => self.end(|_| true),
-            Cue::Note(words) => self.note(words),
-            Cue::Change(index) => {
-                let Some(change) = self.stage.experiment.reconfigurations.get(index) else { return Ok(()) };
-                return self.stage.change(change, self.log).await;
-            }
-        }
-        Ok(())
-    }
-
-    async fn hold(&self, index: usize) -> Result<(), Miss> {
-        let Some(fault) = self.stage.experiment.faults.get(index) else { return Ok(()) };
-        let (name, end) = (fault.name(), Cancel::default());
+    /// The act at `index` and the request to end it, unless it holds already.
+    fn claim(&self, index: usize) -> Option<(Order<'_>, Cancel)> {
+        let (order, end) = (Order::disturbances(self.stage.experiment).nth(index)?, Cancel::default());
         if self.holding.borrow().contains_key(&index) {
-            self.stage.say(format!("{name} holds already."));
-            return Ok(());
+            self.stage.say(format!("{} is not undone yet.", order.name().name));
+            return None;
         }
         self.holding.borrow_mut().insert(index, (self.stage.now(), end.clone()));
-        let has_taken_hold = std::cell::Cell::new(false);
-        let until = async || {
-            has_taken_hold.set(true);
-            if timeout(fault.duration, end.requested()).await.is_err() {
-                self.note(format!("{name} has reached its limit of {}.", duration::format(fault.duration)));
+        Some((order, end))
+    }
+
+    async fn hold(&self, index: usize, (order, end): (Order<'_>, Cancel)) -> Result<(), Miss> {
+        let (name, has_taken_hold) = (order.name(), Cell::new(false));
+        let held = async {
+            match order {
+                Order::Fault(fault) => {
+                    let until = async || {
+                        has_taken_hold.set(true);
+                        if timeout(fault.duration, end.requested()).await.is_err() {
+                            self.note(format!(
+                                "{} has reached its limit of {}.",
+                                name.name,
+                                duration::format(fault.duration)
+                            ));
+                        }
+                    };
+                    let proof = self.stage.hold(fault, self.log, until).await;
+                    return proof.map(drop).map_err(|miss| miss.reworded(|cause| format!("{}. {cause}", name.name)));
+                }
+                Order::Change(change) => self.stage.change(change, self.log).await?,
+                Order::Deploy(..) => {}
             }
+            pending().await
         };
         // A fault that is slow to take hold must not be slow to end.
         let called_off = async {
             end.requested().await;
-            if has_taken_hold.get() {
-                std::future::pending::<()>().await;
-            }
+            if has_taken_hold.get() { pending().await } else { Ok(()) }
         };
         let outcome = tokio::select! {
             biased;
-            outcome = self.stage.hold(fault, self.log, until) => outcome.map(drop),
-            () = called_off => Ok(()),
+            outcome = called_off => outcome,
+            outcome = held => outcome,
         };
-        self.stage.end_named(&Order::Fault(fault).name()).await?;
+        self.stage.end_named(&name).await?;
         self.holding.borrow_mut().remove(&index);
-        outcome.map_err(|miss| miss.reworded(|cause| format!("{name}. {cause}")))
+        outcome
     }
 
     /// Guards watch from when a fault is asked for until none holds, so that an old violation ends no new fault.

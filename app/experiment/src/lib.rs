@@ -31,7 +31,7 @@ mod watch;
 pub use cancel::Cancel;
 pub use checklist::{Checklist, Touch};
 pub use conduct::{Terms, Vet, conduct};
-pub use game_day::{Cue, lead};
+pub use game_day::{Cue, lead, menu};
 pub use journal::FileJournal;
 pub use news::{ActName, ActState, News, Step};
 pub use plan::plan;

@@ -22,6 +22,11 @@ impl<'a> Order<'a> {
         Some(Self::Deploy(side, experiment.version(side)?.deploy.as_ref()?))
     }
 
+    /// The experiment's faults, and then its reconfigurations.
+    pub fn disturbances(experiment: &'a Experiment) -> impl Iterator<Item = Self> + Clone {
+        experiment.faults.iter().map(Self::Fault).chain(experiment.reconfigurations.iter().map(Self::Change))
+    }
+
     pub fn name(self) -> ActName {
         let name = match self {
             Self::Fault(fault) => fault.name(),

@@ -138,6 +138,17 @@ pub fn modal<R>(ui: &Ui, name: &str, width: f32, content: impl FnOnce(&mut Ui) -
     })
 }
 
+/// A question over the whole window. Returns the answer, once there is one.
+pub fn ask(ui: &mut Ui, question: &str, detail: &str, [no, yes]: [&str; 2]) -> Option<bool> {
+    let modal = modal(ui, question, 420.0, |ui| {
+        prose(ui, section(question));
+        prose(ui, detail);
+        ui.horizontal(|ui| (ui.button(no).clicked(), button(ui, Icon::TriangleAlert, yes).clicked())).inner
+    });
+    let (is_no, is_yes) = modal.inner;
+    (is_no || is_yes || modal.should_close()).then_some(is_yes)
+}
+
 /// A thin bar that is filled to `share`.
 pub fn progress_bar(ui: &mut Ui, share: f32, width: f32) {
     ui.add(egui::ProgressBar::new(share).desired_width(width).desired_height(6.0).fill(Palette::of(ui).accent));

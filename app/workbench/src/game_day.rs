@@ -65,7 +65,7 @@ impl Launch {
         let name = format!("Game day: {}, {}", experiment.name, Time::from_secs(Time::now().seconds() as i64));
         let about = About { rules: experiment.kpi_rules(), ..About::default() };
         let work = async |send: &dyn Fn(Message)| {
-            let rig = Reached::for_acting(experiment).await?;
+            let rig = Reached::for_acting(experiment, &self.journals).await?;
             let (tell, keep) = (|news| send(Message::News(news)), |it| send(Message::Minutes(Box::new(it))));
             Ok(lead(&rig, experiment, guard.as_deref(), (cues.0, cancel), &tell, &keep).await?)
         };

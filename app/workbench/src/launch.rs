@@ -11,10 +11,9 @@ use shakedown_experiment::{Checklist, plan};
 use shakedown_shop::Shop;
 use shakedown_signals::{Time, duration, text};
 
-use crate::recover::{Remedy, recover};
 use crate::study::claims;
 use crate::target::{Place, Reached, look};
-use crate::{Cancel, Error};
+use crate::{Cancel, Error, Journals, Remedy};
 
 /// An experiment that has been checked. It may start if no check failed.
 #[derive(Clone, Debug)]
@@ -23,6 +22,7 @@ pub struct Launch {
     pub experiment: Experiment,
     /// As it was handed in.
     pub(crate) given: Experiment,
+    pub(crate) journals: Journals,
     /// Its runs, in the order in which they are made.
     pub plan: Vec<RunKey>,
     /// The time that the target lives through under traffic, in all runs together. Rollouts come on top.
@@ -40,33 +40,47 @@ pub struct Launch {
 impl Launch {
     /// As [`Launch::inspect`], with a check that failed as the error.
     pub fn check(experiment: &Experiment) -> Result<Self, Error> {
-        let launch = Self::inspect(experiment, &Cancel::default())?;
+        let launch = Self::inspect(experiment, &Journals::default(), &Cancel::default())?;
         launch.may_start().map(|()| launch)
     }
 
     /// Checks that the target can do all that is asked and has every KPI that is named. This changes nothing and
     /// sends no load, but it logs in, and so may run the commands that logins need.
-    pub fn inspect(experiment: &Experiment, cancel: &Cancel) -> Result<Self, Error> {
+    pub fn inspect(experiment: &Experiment, journals: &Journals, cancel: &Cancel) -> Result<Self, Error> {
         experiment.validate()?;
-        Self::of_plan(experiment, plan(experiment), cancel)
+        Self::of_plan(experiment, plan(experiment), journals.clone(), cancel)
     }
 
     /// As [`Launch::inspect`], for a game day on the baseline, in which each fault may hold for `limit` or its own
     /// duration, whichever is longer.
-    pub fn inspect_game_day(experiment: &Experiment, limit: Duration, cancel: &Cancel) -> Result<Self, Error> {
+    pub fn inspect_game_day(
+        experiment: &Experiment,
+        limit: Duration,
+        journals: &Journals,
+        cancel: &Cancel,
+    ) -> Result<Self, Error> {
         let lengthened = |fault: &Fault| Fault { duration: fault.duration.max(limit), ..fault.clone() };
         let faults = experiment.faults.iter().map(lengthened).collect();
         let day = Experiment { candidate: None, repeats: 1, faults, ..experiment.clone() };
         day.validate_acts()?;
-        Self::of_plan(&day, Vec::new(), cancel)
+        Self::of_plan(&day, Vec::new(), journals.clone(), cancel)
     }
 
-    fn of_plan(given: &Experiment, plan: Vec<RunKey>, cancel: &Cancel) -> Result<Self, Error> {
+    fn of_plan(given: &Experiment, plan: Vec<RunKey>, journals: Journals, cancel: &Cancel) -> Result<Self, Error> {
         claims(&given.hypotheses)?;
         let duration = duration_of(given, plan.iter());
         let (experiment, given, checklist) = (given.clone(), given.clone(), Checklist::default());
-        let mut launch =
-            Self { experiment, given, plan, duration, checklist, place: None, finish_by: None, is_shown: false };
+        let mut launch = Self {
+            experiment,
+            given,
+            journals,
+            plan,
+            duration,
+            checklist,
+            place: None,
+            finish_by: None,
+            is_shown: false,
+        };
         if launch.given.target.is_simulated() {
             Shop.check(&launch.given)?;
             kpis::check_on_the_shop(&launch.given)?;
@@ -96,7 +110,7 @@ impl Launch {
 
     fn add_own_checks(&mut self) -> Result<(), Error> {
         let Checklist { checks, touches } = &mut self.checklist;
-        for leftover in recover(Remedy::List)? {
+        for leftover in self.journals.recover(Remedy::List)? {
             let is_here = touches.iter().any(|touch| touch.place.as_ref() == Some(&leftover.place));
             let detail = format!("{} may still hold: undo it with `shakedown recover`", leftover.title());
             checks.push(Check::new(if is_here { Outcome::Failed } else { Outcome::Warning }, "Left behind", detail));
@@ -154,13 +168,13 @@ impl Launch {
     }
 
     /// What the user should know of the time that it takes, with `earlier` runs already made.
-    pub fn time_needed(&self, earlier: &[RunKey]) -> String {
+    pub fn time_needed(&self, earlier: &[RunKey], finish_by: Option<Time>) -> String {
         let missing = self.plan.iter().filter(|key| !earlier.contains(key));
         let needed = duration_of(&self.experiment, missing);
         let has_rollouts = self.checklist.touches.iter().any(|touch| touch.way.is_none());
         let words =
             format!("It takes {}{}.", duration::roughly(needed), if has_rollouts { ", plus the rollouts" } else { "" });
-        let Some(end) = self.finish_by else { return words };
+        let Some(end) = finish_by else { return words };
         let (left, at) = (end.since(Time::now()), end.of_day());
         let by = format!("The target is restored by {at}, in {}", duration::roughly(left));
         match left < needed {

@@ -7,7 +7,7 @@ mod trace;
 
 pub use axis::{Span, clock_label, time_ticks, value_label, value_ticks};
 pub use pair::kpi_pair;
-use shakedown_definitions::Side;
+use shakedown_definitions::{Experiment, RunKey, Side};
 use shakedown_hypothesis::Threshold;
 use shakedown_signals::{Event, EventKind, Interval, Recording, Resolution, Time, Unit};
 pub use timeline::Timeline;
@@ -58,6 +58,17 @@ impl TimeAxis {
         let is_one_day = |all: &Interval| all.start.is_date() && all.start.nanos() / DAY == all.end.nanos() / DAY;
         let midnight = recording.extent().filter(is_one_day).map(|all| Time::from_nanos(all.start.nanos() / DAY * DAY));
         Self::since(recording.fault_start().or(midnight).unwrap_or_else(|| start_of(recording)), recording)
+    }
+
+    /// For the run `key` while it goes on: all of its planned time, counted from its fault or where that is due.
+    /// Without a key, the time so far.
+    pub fn as_planned(recording: &Recording, experiment: &Experiment, key: Option<RunKey>) -> Self {
+        let start = recording.extent().map_or(Time::ZERO, |all| all.start);
+        let Some(key) = key else { return Self::since(start, recording) };
+        let due = key.fault.map_or(start, |_| start + experiment.schedule.calm);
+        let mut axis = Self::since(recording.fault_start().unwrap_or(due), recording);
+        axis.extent.to = axis.extent.to.max(axis.extent.from + experiment.recorded_time(key.fault).as_secs_f64() - 1.0);
+        axis
     }
 
     fn since(origin: Time, recording: &Recording) -> Self {

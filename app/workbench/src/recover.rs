@@ -1,6 +1,6 @@
 //! Undoes what a process that died has left behind.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use futures_util::future::join_all;
 use serde::Serialize;
@@ -56,21 +56,39 @@ impl Leftover {
     pub fn title(&self) -> String {
         format!("{} ({})", self.what, self.place)
     }
-}
 
-pub(crate) fn journals() -> Result<PathBuf, Error> {
-    Ok(state_folder()?.join("journals"))
-}
-
-/// Finds what the journals on this machine list, apart from those of running experiments, and applies `remedy`.
-pub fn recover(remedy: Remedy) -> Result<Vec<Leftover>, Error> {
-    let abandoned = FileJournal::abandoned(&journals()?)?;
-    if abandoned.is_empty() {
-        return Ok(Vec::new());
+    /// Its title, why it is not undone, and how to do that by hand.
+    pub fn lines(&self) -> Vec<String> {
+        let cause = self.problem.iter().map(|problem| format!("  Cause: {problem}"));
+        let by_hand = (!self.by_hand.is_empty() && !self.undone).then(|| format!("  By hand: {}", self.by_hand));
+        [self.title()].into_iter().chain(cause).chain(by_hand).collect()
     }
-    // Journals are of different launches, so one that hangs need not hold up another.
-    let each = finish(async { Ok(join_all(abandoned.iter().map(|journal| replay(journal, remedy))).await) })?;
-    Ok(each.into_iter().collect::<Result<Vec<_>, _>>()?.concat())
+}
+
+/// Where this machine keeps its undo journals. The default is the user's state folder.
+#[derive(Clone, Debug, Default)]
+pub struct Journals(Option<PathBuf>);
+
+impl Journals {
+    /// Those in the folder that holds `file`.
+    pub fn beside(file: &Path) -> Self {
+        Self(file.parent().map(Path::to_owned))
+    }
+
+    pub(crate) fn folder(&self) -> Result<PathBuf, Error> {
+        Ok(self.0.clone().map_or_else(state_folder, Ok)?.join("journals"))
+    }
+
+    /// Finds what they list, apart from those of running experiments, and applies `remedy`.
+    pub fn recover(&self, remedy: Remedy) -> Result<Vec<Leftover>, Error> {
+        let abandoned = FileJournal::abandoned(&self.folder()?)?;
+        if abandoned.is_empty() {
+            return Ok(Vec::new());
+        }
+        // Journals are of different launches, so one that hangs need not hold up another.
+        let each = finish(async { Ok(join_all(abandoned.iter().map(|journal| replay(journal, remedy))).await) })?;
+        Ok(each.into_iter().collect::<Result<Vec<_>, _>>()?.concat())
+    }
 }
 
 async fn replay(journal: &FileJournal, remedy: Remedy) -> Result<Vec<Leftover>, TargetError> {

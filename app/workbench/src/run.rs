@@ -44,10 +44,11 @@ impl Launch {
         Ok((!is_done).then_some(stored))
     }
 
-    /// The runs in `project` that would not be made again.
-    pub fn runs_in(&self, project: &Project) -> Result<Vec<RunKey>, Error> {
-        let Some(stored) = self.earlier_in(project)? else { return Ok(Vec::new()) };
-        Ok(standing_runs(project, stored.id, &self.experiment)?.into_keys().collect())
+    /// The runs that would not be made again: those of `id`, or without one of its place in `project`.
+    pub fn runs_in(&self, project: &Project, id: Option<ExperimentId>) -> Result<Vec<RunKey>, Error> {
+        let id = if id.is_some() { id } else { self.earlier_in(project)?.map(|stored| stored.id) };
+        let standing = id.map(|id| standing_runs(project, id, &self.experiment)).transpose()?;
+        Ok(standing.unwrap_or_default().into_keys().collect())
     }
 
     /// The experiment's place in `project`: that of one that it goes on with, or else a new one.
@@ -109,7 +110,7 @@ impl Launch {
             Ok::<_, Error>(())
         };
         let for_real = async |send: &dyn Fn(Step)| {
-            let rig = Reached::for_acting(&experiment).await?;
+            let rig = Reached::for_acting(&experiment, &self.journals).await?;
             Ok(conduct(&rig, &experiment, &missing, &terms, cancel, send).await?)
         };
         let outcome = match is_real {

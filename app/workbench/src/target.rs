@@ -1,10 +1,12 @@
 //! Puts a real target together from its parts, and gives it a thread.
 
+mod acting;
 mod feed;
 
 use std::rc::Rc;
-use std::sync::mpsc;
 
+pub(crate) use acting::act;
+pub use acting::stop_acting;
 use feed::Feed;
 pub use shakedown_cluster::Place;
 use shakedown_definitions::rig::{Check, Rig, Seeds, Simulation, TargetError};
@@ -13,8 +15,7 @@ use shakedown_experiment::{Checklist, FileJournal};
 use shakedown_shop::Shop;
 use shakedown_signals::Time;
 
-use crate::recover::journals;
-use crate::{Cancel, Error};
+use crate::{Cancel, Error, Journals};
 
 /// A target whose parts are put together. Nothing has been changed or started.
 pub(crate) struct Reached {
@@ -51,9 +52,9 @@ impl Reached {
     }
 
     /// The same, ready to be acted on: with a journal on this machine.
-    pub async fn for_acting(experiment: &Experiment) -> Result<Rig, Error> {
+    pub async fn for_acting(experiment: &Experiment, journals: &Journals) -> Result<Rig, Error> {
         let mut rig = Self::new(experiment).await?.rig;
-        rig.journals.insert(0, Rc::new(FileJournal::create(&journals()?)?));
+        rig.journals.insert(0, Rc::new(FileJournal::create(&journals.folder()?)?));
         Ok(rig)
     }
 
@@ -86,39 +87,4 @@ pub(crate) fn finish<T>(work: impl Future<Output = Result<T, Error>>) -> Result<
     // A login plug-in that hangs must not hold up the end.
     runtime.shutdown_background();
     result
-}
-
-/// Does `work` on a thread of its own, and calls `report` on this one for all that it sends. So a slow disk or
-/// terminal never delays an undo. If `report` fails, `cancel` is requested.
-pub(crate) fn act<M: Send>(
-    cancel: &Cancel,
-    work: impl AsyncFnOnce(&dyn Fn(M)) -> Result<(), Error> + Send,
-    mut report: impl FnMut(M) -> Result<(), Error>,
-) -> Result<(), Error> {
-    let (sender, messages) = mpsc::channel();
-    std::thread::scope(|scope| {
-        let worker = scope.spawn(move || finish(work(&|message| drop(sender.send(message)))));
-        let (_on_panic, mut failure) = (CancelOnPanic(cancel), None);
-        for message in messages {
-            if let Err(error) = report(message) {
-                cancel.request();
-                failure.get_or_insert(error);
-            }
-        }
-        let outcome = worker.join().unwrap_or_else(|_| Err(Error::bug()));
-        match (failure, outcome) {
-            (Some(ours), Err(theirs)) => Err(Error::Refused(format!("{ours}\n{theirs}"))),
-            (failure, outcome) => failure.map_or(outcome, Err),
-        }
-    })
-}
-
-struct CancelOnPanic<'a>(&'a Cancel);
-
-impl Drop for CancelOnPanic<'_> {
-    fn drop(&mut self) {
-        if std::thread::panicking() {
-            self.0.request();
-        }
-    }
 }

@@ -70,8 +70,8 @@ pub struct Commands {
 }
 
 impl Commands {
-    /// Draws the menus, and returns the command that the user gave in any way.
-    pub fn ui(&mut self, ui: &mut Ui) -> Option<Command> {
+    /// Draws the menus, then `right` at the far end, and returns the command that the user gave in any way.
+    pub fn ui(&mut self, ui: &mut Ui, right: impl FnOnce(&mut Ui)) -> Option<Command> {
         let pressed = |keys: &KeyboardShortcut| ui.input_mut(|input| input.consume_shortcut(keys));
         let mut given = ALL.iter().find(|(.., keys)| keys.as_ref().is_some_and(pressed)).map(|entry| entry.0);
         let named =
@@ -94,6 +94,8 @@ impl Commands {
                     }
                 });
             }
+            ui.spacing_mut().item_spacing.x = 12.0;
+            ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), right);
         });
         if let Some(open) = self.open {
             let modal = modal(ui, "commands", 460.0, |ui| match open {
@@ -131,7 +133,7 @@ impl Shakedown {
             Command::TryDemo => self.try_demo(),
             Command::SetUpDemo => self.show(Page::Demo(DemoScreen::default())),
             Command::Stop => {
-                self.run.as_ref().inspect(|run| run.stop());
+                self.run.iter_mut().for_each(|run| run.stop());
                 self.telemetry.as_ref().inspect(|telemetry| telemetry.stop());
             }
             Command::Import => self.open_telemetry(),

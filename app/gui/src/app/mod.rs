@@ -7,6 +7,7 @@ mod opening;
 mod pages;
 mod picker;
 mod runs;
+mod safety;
 mod setup;
 mod sources;
 mod status;
@@ -23,7 +24,7 @@ use pages::Page;
 use picker::Picker;
 use serde::{Deserialize, Serialize};
 use shakedown_workbench::store::Project;
-use shakedown_workbench::{Entry, Error, Item, Job, Queue, Wake, contents, file_name};
+use shakedown_workbench::{Entry, Error, Item, Job, Journals, Queue, Wake, contents, file_name};
 
 use crate::hypothesis::Parked;
 use crate::run::RunScreen;
@@ -72,6 +73,7 @@ pub struct Shakedown {
     /// The page that is on its way, and what to call the wait.
     opening: Option<(String, Job<opening::Opened>)>,
     listing: Option<Job<Vec<Entry>>>,
+    safety: safety::Safety,
     status: status::Status,
     navigation: Navigation,
     commands: Commands,
@@ -99,6 +101,7 @@ impl Shakedown {
             parked: HashMap::new(),
             asked_for: None,
             shows_list: None,
+            safety: safety::Safety::new(Journals::beside(&scratch), &wake),
             queue: Queue::new(wake.clone()),
             wake,
             opening: None,
@@ -153,6 +156,7 @@ impl eframe::App for Shakedown {
         }
         self.status.update(context);
         self.follow_run();
+        self.follow_safety(context);
         self.follow_import();
         self.follow_opening();
         let title = format!("{} – Shakedown", self.project_name());
@@ -165,9 +169,14 @@ impl eframe::App for Shakedown {
     fn ui(&mut self, ui: &mut Ui, _: &mut eframe::Frame) {
         let palette = Palette::of(ui);
         let frame = |x, y| Frame::new().fill(palette.panel).inner_margin(Margin::symmetric(x, y));
-        if let Some(command) = Panel::top("menu").frame(frame(8, 2)).show(ui, |ui| self.commands.ui(ui)).inner {
+        let menu = |ui: &mut Ui| self.commands.ui(ui, |ui| Self::stop_ui(&mut self.run, ui));
+        if let Some(command) = Panel::top("menu").frame(frame(8, 2)).show(ui, menu).inner {
             self.obey(ui, command);
         }
+        if self.safety.has_leftovers() {
+            Panel::top("leftovers").frame(frame(12, 8)).show(ui, |ui| self.leftovers_ui(ui));
+        }
+        self.questions_ui(ui);
         Panel::bottom("status").frame(frame(12, 2)).show(ui, |ui| self.status_ui(ui));
         let navigation = Panel::left("navigation").default_size(208.0).size_range(160.0..=360.0).frame(frame(8, 12));
         if self.is_list_shown(ui) {

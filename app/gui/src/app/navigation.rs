@@ -9,7 +9,7 @@ use super::Shakedown;
 use super::commands::Command;
 use super::pages::Page;
 use crate::theme::{self, Palette};
-use crate::widgets::{badge, button, caption, clickable, emphasis, icon, icon_button, modal, prose, section};
+use crate::widgets::{ask, badge, caption, clickable, emphasis, icon, icon_button, prose};
 
 #[derive(Default)]
 pub struct Navigation {
@@ -93,12 +93,9 @@ impl Shakedown {
 
     fn removal_ui(&mut self, ui: &mut Ui) {
         let Some(Entry { item, name, size, .. }) = self.navigation.doomed.clone() else { return };
-        let modal = modal(ui, "removal", 400.0, |ui| {
-            prose(ui, section(format!("Remove \"{name}\"?")));
-            prose(ui, format!("Its {size} and its hypotheses are deleted from the project. This cannot be undone."));
-            ui.horizontal(|ui| (ui.button("Keep it").clicked(), button(ui, Icon::Trash2, "Remove it").clicked())).inner
-        });
-        let (is_kept, is_removed) = modal.inner;
+        let loss = format!("Its {size} and its hypotheses are deleted from the project. This cannot be undone.");
+        let Some(is_removed) = ask(ui, &format!("Remove \"{name}\"?"), &loss, ["Keep it", "Remove it"]) else { return };
+        self.navigation.doomed = None;
         if is_removed {
             let project = self.project.clone();
             if self.shown_item() == Some(item) {
@@ -108,9 +105,6 @@ impl Shakedown {
                 self.setup = None;
             }
             self.chore(None, move || remove(&Project::open(&project)?, item));
-        }
-        if is_kept || is_removed || modal.should_close() {
-            self.navigation.doomed = None;
         }
     }
 }

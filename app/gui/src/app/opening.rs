@@ -81,7 +81,7 @@ impl Shakedown {
                 self.status.fail("An experiment is running. Stop it, or wait for it to end.".to_owned());
             }
             (Opened::Plan(plan, starts), _) => {
-                let screen = self.run.insert(RunScreen::new(*plan));
+                let screen = self.run.insert(RunScreen::new(*plan, self.safety.journals.clone(), &self.wake));
                 starts.then(|| screen.start(&self.wake));
                 self.show(Page::Run);
             }

@@ -86,11 +86,7 @@ impl Shakedown {
             (_, Some((success, _))) => success.clone(),
             _ => format!("Work is saved as you go, in {}", self.project_name().replace("Scratch", "the scratch")),
         };
-        let progress = self
-            .run
-            .as_ref()
-            .filter(|run| run.is_running() && !matches!(self.page, Page::Run))
-            .map(|run| run.progress());
+        let progress = self.run.as_ref().filter(|_| !matches!(self.page, Page::Run)).and_then(|run| run.progress());
         let import = self.telemetry.as_ref().filter(|_| !matches!(self.page, Page::Telemetry));
         let progress = progress.or_else(|| import?.progress());
         let (mut is_stopped, mut is_retried) = (false, false);

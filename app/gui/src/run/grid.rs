@@ -20,6 +20,7 @@ enum State {
     Earlier,
     Finished,
     Aborted,
+    Invalid,
 }
 
 #[derive(Default)]
@@ -34,7 +35,9 @@ impl RunGrid {
             Progress::Resumed(keys) => self.states.extend(keys.iter().map(|key| (*key, State::Earlier))),
             Progress::Started(key) => drop(self.states.insert(*key, State::Running)),
             Progress::Finished(run) => {
-                self.states.insert(run.key, run.recording.abort().map_or(State::Finished, |_| State::Aborted));
+                let aborted = run.recording.abort().map(|_| State::Aborted);
+                let mishap = aborted.or(run.recording.flaw().map(|_| State::Invalid));
+                self.states.insert(run.key, mishap.unwrap_or(State::Finished));
             }
         }
     }
@@ -42,7 +45,7 @@ impl RunGrid {
     /// How many runs ended before this start, and how many since.
     pub fn finished(&self) -> (usize, usize) {
         let count = |wanted: &[State]| self.states.values().filter(|state| wanted.contains(state)).count();
-        (count(&[State::Earlier]), count(&[State::Finished, State::Aborted]))
+        (count(&[State::Earlier]), count(&[State::Finished, State::Aborted, State::Invalid]))
     }
 
     pub fn ui(&self, ui: &mut Ui, experiment: &Experiment) {
@@ -77,6 +80,7 @@ fn cell_ui(ui: &mut Ui, states: Vec<Option<State>>) {
             Some(State::Running) => (Icon::SquarePlay, palette.fault, "running"),
             Some(State::Earlier | State::Finished) => (Icon::SquareCheck, palette.accent, "finished"),
             Some(State::Aborted) => (Icon::SquareX, palette.bad, "aborted by a guard"),
+            Some(State::Invalid) => (Icon::SquareSlash, palette.unsure, "invalid: the events say why"),
         };
         ui.label(icon(symbol).color(colour)).on_hover_text(word);
     }

@@ -1,171 +1,245 @@
-//! The run view: what an experiment will do, and how far it has come.
+//! The run view: what an experiment or a game day will do, and how far it has come.
 
+mod day;
 mod grid;
+mod monitor;
+mod review;
+mod runs;
 
 use std::path::PathBuf;
-use std::time::{Duration, Instant};
 
+use day::Day;
 use egui::Ui;
-use grid::RunGrid;
 use lucide_icons::Icon;
-use shakedown_workbench::definitions::{Experiment, Role, Run};
-use shakedown_workbench::draft::likeliest_kpi;
-use shakedown_workbench::plot::{Chart, TimeAxis};
+use monitor::Monitor;
+use review::{Review, hypotheses_ui};
+use runs::Runs;
+use shakedown_workbench::definitions::Experiment;
 use shakedown_workbench::signals::{duration, text};
-use shakedown_workbench::store::{ExperimentId, Project};
-use shakedown_workbench::{Error, Job, Launch, Progress, Study, Wake};
+use shakedown_workbench::store::ExperimentId;
+use shakedown_workbench::{Cancel, GameDay, Item, Journals, Launch, Study, Wake};
 
-use crate::plot::View;
-use crate::widgets::{bar, button, caption, emphasis, error, primary, progress_bar, prose, section};
+use crate::widgets::{bar, button, caption, error, primary, progress_bar, prose};
 
-/// An experiment that has passed its checks, and where its runs go.
+/// An experiment that the user wants to launch, and where its results go.
 #[derive(Clone)]
 pub struct Plan {
     pub experiment: Experiment,
-    pub launch: Launch,
+    /// A simulation is checked at once. A real target is asked by the screen.
+    pub launch: Option<Launch>,
     pub project: PathBuf,
     /// Its place in the project, if it is resumed.
     pub id: Option<ExperimentId>,
+    pub is_game_day: bool,
 }
 
 /// What the user can ask for in the run view.
 pub enum Message {
-    Start,
-    Stop,
+    Open(Item),
+}
+
+/// What has become of a launch.
+pub enum Update {
+    /// The project holds more than it did.
+    Kept,
+    Study(Box<Study>),
+    GameDay(Box<GameDay>),
+    Failed(String),
+}
+
+enum Work {
+    Runs(Runs),
+    Day(Day),
 }
 
 pub struct RunScreen {
     plan: Plan,
-    job: Option<Job<Study, Progress>>,
-    started: Instant,
-    grid: RunGrid,
-    /// The run that ended last: what it was, and its KPIs.
-    latest: Option<(String, TimeAxis, Vec<Chart>)>,
-    view: View,
-    failure: Option<String>,
+    journals: Journals,
+    review: Review,
+    /// What is under way, or what ended in a failure that is still shown.
+    work: Option<Work>,
+    monitor: Monitor,
+    /// Why it ended early, and what it has left to be looked at.
+    failure: Option<(String, Option<Item>)>,
 }
 
 impl RunScreen {
-    pub fn new(plan: Plan) -> Self {
-        let (started, grid, view) = (Instant::now(), RunGrid::default(), View::default());
-        Self { plan, job: None, started, grid, latest: None, view, failure: None }
+    /// A real target is checked from now on.
+    pub fn new(plan: Plan, journals: Journals, wake: &Wake) -> Self {
+        let review = Review::new(plan.launch.clone());
+        let mut screen = Self { plan, journals, review, work: None, monitor: Monitor::default(), failure: None };
+        if screen.plan.launch.is_none() {
+            screen.check(false, wake);
+        }
+        screen
     }
 
+    fn check(&mut self, recovers: bool, wake: &Wake) {
+        (self.work, self.failure) = (None, None);
+        self.review.check(&self.plan, &self.journals, recovers, wake);
+    }
+
+    /// Starts it, if it has passed its checks.
     pub fn start(&mut self, wake: &Wake) {
-        let Plan { launch, project, id, .. } = self.plan.clone();
-        (self.started, self.failure, self.grid) = (Instant::now(), None, RunGrid::default());
-        self.job = Some(Job::spawn(wake, move |reporter| {
-            let project = Project::open(&project)?;
-            let id = id.map_or_else(|| launch.place_in(&project), Ok)?;
-            launch.run(Some((&project, id)), &reporter.cancel, |progress| reporter.report(progress))
-        }));
+        let Some(launch) = self.review.launch() else { return };
+        (self.failure, self.monitor) = (None, Monitor::default());
+        self.work = Some(match self.plan.is_game_day {
+            true => Work::Day(Day::start(launch, self.plan.project.clone(), wake)),
+            false => Work::Runs(Runs::start(launch, &self.plan, self.review.is_anew, wake)),
+        });
     }
 
-    /// Asks the runs under way to end. Those that have ended are kept.
-    pub fn stop(&self) {
-        self.job.as_ref().inspect(|job| job.cancel().request());
+    fn cancel(&self) -> Option<&Cancel> {
+        match self.work.as_ref()? {
+            Work::Runs(runs) => runs.job.as_ref().map(|job| job.cancel()),
+            Work::Day(day) => day.job.as_ref().map(|job| job.cancel()),
+        }
+    }
+
+    /// Ends every fault. An experiment ends with them and keeps its finished runs; a game day goes on.
+    pub fn stop(&mut self) {
+        match &self.work {
+            Some(Work::Day(day)) => day.end_faults(),
+            _ => self.finish(),
+        }
+    }
+
+    /// Ends all of it.
+    pub fn finish(&mut self) {
+        if let Some(Work::Day(day)) = &mut self.work {
+            day.send_note();
+        }
+        self.review.cancel();
+        self.cancel().inspect(|cancel| cancel.request());
     }
 
     pub fn is_running(&self) -> bool {
-        self.job.is_some()
+        self.cancel().is_some()
     }
 
-    /// Takes in what the job has reported, and returns its result once.
-    pub fn update(&mut self) -> Option<Result<Study, Error>> {
-        let mut last = None;
-        for progress in self.job.iter().flat_map(Job::progress) {
-            self.grid.note(&progress);
-            if let Progress::Finished(run) = progress {
-                last = Some(run);
-            }
-        }
-        self.latest = last.map(|run| self.glimpse(&run)).or(self.latest.take());
-        let result = Job::finished(&mut self.job)?;
-        self.failure = result.as_ref().err().map(Error::to_string);
-        Some(result)
+    fn is_quiet_simulation(&self) -> bool {
+        self.plan.experiment.target.is_simulated() && !self.plan.is_game_day
     }
 
-    fn glimpse(&self, Run { key, recording }: &Run) -> (String, TimeAxis, Vec<Chart>) {
-        let (experiment, axis) = (&self.plan.experiment, TimeAxis::of(recording));
-        let kpi = |role| likeliest_kpi(recording, &experiment.kpi_rules(), role);
-        let charts = [Role::Latency, Role::Errors]
-            .into_iter()
-            .filter_map(|role| Chart::of_kpi(recording, kpi(role)?, axis.origin));
-        let charts = charts.map(|chart| chart.of_version(Some(key.side))).collect();
-        (format!("Latest run: {} {}", key.side.word(), key.repeat + 1), axis, charts)
+    /// While it acts in real time: how many faults may hold, and whether it is on its way out.
+    pub fn faults(&self) -> Option<(usize, bool)> {
+        Some((self.monitor.faults(), self.cancel().filter(|_| !self.is_quiet_simulation())?.is_requested()))
+    }
+
+    pub fn site(&self) -> String {
+        self.review.site().unwrap_or_else(|| self.plan.experiment.target.title())
+    }
+
+    /// Takes in what the jobs have reported.
+    pub fn update(&mut self) -> Option<Update> {
+        self.review.update();
+        let (experiment, monitor) = (&self.plan.experiment, &mut self.monitor);
+        let update = match self.work.as_mut()? {
+            Work::Runs(runs) => runs.update(experiment, monitor)?,
+            Work::Day(day) => match day.update(experiment, monitor)? {
+                Ok(day) => Update::GameDay(Box::new(day)),
+                Err(error) => Update::Failed(error.to_string()),
+            },
+        };
+        self.failure = match &update {
+            Update::Kept => None,
+            Update::Study(study) => study.failure.clone().map(|it| (it, study.home.as_ref().map(|(_, item)| *item))),
+            Update::GameDay(day) => day.failure.clone().map(|it| (it, day.id.map(Item::Recording))),
+            Update::Failed(failure) => Some((failure.clone(), None)),
+        };
+        Some(update)
     }
 
     /// The share of the runs that has ended, and the same in words.
-    pub fn progress(&self) -> (f32, String) {
-        let (all, (earlier, made)) = (self.plan.launch.plan.len(), self.grid.finished());
-        let (done, elapsed) = (earlier + made, self.started.elapsed());
-        let mut words = format!("{done} of {}", text::count(all, "run"));
-        if self.job.as_ref().is_some_and(|job| job.cancel().is_requested()) {
-            words = format!("Stopping after {words}");
-        } else if made > 0 && elapsed > Duration::from_secs(1) {
-            let left = elapsed.as_secs_f64() * all.saturating_sub(done) as f64 / made as f64;
-            words += &format!(", {} left", duration::roughly(Duration::from_secs_f64(left)));
-        }
-        (done as f32 / all.max(1) as f32, words)
+    pub fn progress(&self) -> Option<(f32, String)> {
+        let Some(Work::Runs(runs)) = self.work.as_ref().filter(|_| self.is_running()) else { return None };
+        Some(runs.progress(&self.plan.experiment))
     }
 
-    pub fn ui(&mut self, ui: &mut Ui) -> Option<Message> {
-        let (Plan { experiment, launch, .. }, mut message) = (&self.plan, None);
-        bar(
-            ui,
-            |ui| drop(ui.heading(&experiment.name)),
-            |ui| {
-                if self.is_running() {
-                    message = button(ui, Icon::Square, "Stop").clicked().then_some(Message::Stop);
-                } else if primary(ui, Icon::Play, &format!("Run on {}", experiment.target.title())).clicked() {
-                    message = Some(Message::Start);
-                }
-            },
-        );
-        let (runs, time) = (text::count(launch.plan.len(), "run"), duration::roughly(launch.duration));
-        prose(
-            ui,
-            format!(
-                "{runs} on {}, taking {time} on its own clock. Each run is kept as it ends.",
-                experiment.target.title()
+    pub fn ui(&mut self, ui: &mut Ui, wake: &Wake) -> Option<Message> {
+        let (name, mut message) = (self.plan.experiment.name.clone(), None);
+        let title = if self.plan.is_game_day { format!("Game day: {name}") } else { name };
+        bar(ui, |ui| drop(ui.heading(title)), |ui| message = self.buttons_ui(ui, wake));
+        let (runs, site) = (text::count(self.plan.experiment.run_count(), "run"), self.site());
+        let words = match &self.plan.launch {
+            _ if self.plan.is_game_day => {
+                format!("On {site}. You start and end each fault, and every note is kept at once.")
+            }
+            Some(launch) => format!(
+                "{runs} on {site}, taking {} on its own clock. Each run is kept as it ends.",
+                duration::roughly(launch.duration)
             ),
-        );
-        if let Some(failure) = &self.failure {
-            error(ui, failure);
-        }
-        if self.is_running() {
-            let (share, words) = self.progress();
+            None => format!("{runs} on {site}. Each run is kept as it ends."),
+        };
+        prose(ui, words);
+        self.failure.iter().for_each(|(failure, _)| error(ui, &text::capitalised(failure)));
+        if let Some((share, words)) = self.progress() {
             progress_bar(ui, share, ui.available_width());
             ui.label(caption(words));
         }
-        ui.add_space(8.0);
-        ui.columns_const(|[left, right]| {
-            self.grid.ui(left, &self.plan.experiment);
-            match &self.latest {
-                Some((title, axis, charts)) => {
-                    right.label(section(title));
-                    self.view.show(right, "Latest run", axis, |ui, stack| {
-                        charts.iter().for_each(|chart| _ = stack.chart_ui(ui, chart, 130.0));
-                    });
-                }
-                None => hypotheses_ui(right, &self.plan.experiment),
-            }
-        });
+        if self.work.is_some() || self.is_quiet_simulation() {
+            self.work_ui(ui);
+        } else if self.review.ui(ui, &self.plan) {
+            self.check(true, wake);
+        }
+        if self.review.confirm_ui(ui) {
+            self.start(wake);
+        }
         message
     }
-}
 
-fn hypotheses_ui(ui: &mut Ui, experiment: &Experiment) {
-    ui.label(section("Hypotheses"));
-    for hypothesis in &experiment.hypotheses {
-        let role = if hypothesis.guard { " (a guard: it aborts a run that violates it)" } else { "" };
-        ui.vertical(|ui| {
-            ui.spacing_mut().item_spacing.y = 2.0;
-            prose(ui, emphasis(format!("{}{role}", hypothesis.name)));
-            prose(ui, caption(&hypothesis.claim));
-        });
+    fn buttons_ui(&mut self, ui: &mut Ui, wake: &Wake) -> Option<Message> {
+        if self.is_running() {
+            let (symbol, word) = if self.plan.is_game_day { (Icon::Flag, "Finish") } else { (Icon::Square, "Stop") };
+            button(ui, symbol, word).clicked().then(|| self.finish());
+            return None;
+        }
+        if self.work.is_none() || self.is_quiet_simulation() {
+            let verb = if self.plan.is_game_day { "Begin" } else { "Run" };
+            let (obstacle, name) =
+                (self.review.obstacle(), format!("{verb} on {}", self.plan.experiment.target.title()));
+            let go = ui.add_enabled_ui(obstacle.is_none(), |ui| primary(ui, Icon::Play, &name)).inner;
+            if go.on_disabled_hover_text(obstacle.unwrap_or_default()).clicked() {
+                match self.review.launch().is_some_and(|launch| launch.needs_confirmation()) {
+                    true => self.review.is_asking = true,
+                    false => self.start(wake),
+                }
+            }
+        }
+        if self.review.is_checking() {
+            button(ui, Icon::X, "Cancel").clicked().then(|| self.review.cancel());
+        } else if !self.is_quiet_simulation() && button(ui, Icon::RefreshCw, "Check again").clicked() {
+            self.check(false, wake);
+        }
+        let item = self.failure.as_ref()?.1?;
+        button(ui, Icon::ChartLine, "Show what was recorded").clicked().then_some(Message::Open(item))
     }
-    if experiment.hypotheses.is_empty() {
-        ui.weak("None yet. You can write them on the recorded runs afterwards.");
+
+    fn work_ui(&mut self, ui: &mut Ui) {
+        let (is_live, experiment) = (!self.is_quiet_simulation(), &self.plan.experiment);
+        ui.add_space(8.0);
+        ui.columns_const(|[left, right]| {
+            left.vertical(|ui| match &mut self.work {
+                Some(Work::Day(day)) => {
+                    drop(ui.add_enabled_ui(day.job.is_some(), |ui| day.ui(ui, experiment, &self.monitor)))
+                }
+                Some(Work::Runs(runs)) => {
+                    runs.grid.ui(ui, experiment);
+                    if is_live {
+                        ui.add_space(12.0);
+                        self.monitor.acts_ui(ui);
+                    }
+                }
+                None => grid::RunGrid::default().ui(ui, experiment),
+            });
+            right.vertical(|ui| match self.monitor.has_plots() {
+                true => self.monitor.plots_ui(ui),
+                false => hypotheses_ui(ui, experiment),
+            });
+        });
+        if is_live {
+            ui.add_space(12.0);
+            self.monitor.log_ui(ui);
+        }
     }
 }

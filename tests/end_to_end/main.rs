@@ -8,6 +8,8 @@ mod demo;
 mod examples;
 mod export;
 mod import;
+#[cfg(unix)]
+mod launch;
 mod learn;
 mod mock;
 mod prometheus;

@@ -91,6 +91,7 @@ impl Shakedown {
             Message::OpenSources => self.open_telemetry(),
             Message::PickImport => self.picker.ask(Purpose::ImportFaults, &self.wake),
             Message::Export => self.picker.ask(Purpose::ExportDraft(Box::new(experiment)), &self.wake),
+            Message::GameDay => self.prepare("Opening", |project| Ok(Opened::game_day(experiment, project))),
             Message::Launch => {
                 self.prepare("Checking the experiment", |project| Opened::plan(experiment, project, None, false))
             }

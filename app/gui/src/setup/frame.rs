@@ -49,6 +49,10 @@ impl SetupScreen {
                 if clicked_unless(ui, of_launch.as_deref(), |ui| primary(ui, Icon::ListChecks, "Check and launch")) {
                     message = Some(Message::Launch);
                 }
+                let of_game_day = wrong.map(|problem| first_line(&problem.text));
+                if clicked_unless(ui, of_game_day.as_deref(), |ui| button(ui, Icon::Users, "Game day")) {
+                    message = Some(Message::GameDay);
+                }
             }
             self.step = back.filter(|_| button(ui, Icon::ArrowLeft, "Back").clicked()).unwrap_or(self.step);
         });

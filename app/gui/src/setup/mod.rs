@@ -34,6 +34,7 @@ pub enum Message {
     PickImport,
     Export,
     Launch,
+    GameDay,
 }
 
 /// An experiment that is to be edited, and where the wizard opens.

@@ -3,6 +3,8 @@
 mod data;
 mod driver;
 mod experiments;
+#[cfg(unix)]
+mod launch;
 mod real;
 mod setup;
 mod sources;

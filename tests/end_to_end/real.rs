@@ -4,6 +4,7 @@
 
 mod chaos_toolkit;
 mod pod_faults;
+mod discover;
 mod repeats;
 mod servers;
 mod timescales;

@@ -45,7 +45,7 @@ impl Shakedown {
             self.open_telemetry();
         }
         let is_shown = matches!(self.page, Page::Setup);
-        if self.setup.is_some() && link(ui, Icon::Crosshair, "Set-up", is_shown) {
+        if self.setup.is_some() && self.draft_item().is_none() && link(ui, Icon::Crosshair, "Set-up", is_shown) {
             self.return_to_setup();
         }
         if self.is_running() && link(ui, Icon::Activity, "Running", matches!(self.page, Page::Run)) {

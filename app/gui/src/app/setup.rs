@@ -69,7 +69,7 @@ impl Shakedown {
             self.setup = Some(SetupScreen::new(*start, self.project.clone()));
         }
         if let Some(screen) = &mut self.setup {
-            screen.telemetry = telemetry;
+            (screen.telemetry, screen.awaits_sources) = (telemetry, false);
         }
     }
 
@@ -88,7 +88,10 @@ impl Shakedown {
         let experiment = screen.experiment.clone();
         match message {
             Message::Save => self.save_draft(),
-            Message::OpenSources => self.open_telemetry(),
+            Message::OpenSources => {
+                screen.awaits_sources = true;
+                self.open_telemetry();
+            }
             Message::PickImport => self.picker.ask(Purpose::ImportFaults, &self.wake),
             Message::Export => self.picker.ask(Purpose::ExportDraft(Box::new(experiment)), &self.wake),
             Message::GameDay => self.prepare("Opening", |project| Ok(Opened::game_day(experiment, project))),

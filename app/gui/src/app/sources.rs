@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use egui::Ui;
+use lucide_icons::Icon;
 use shakedown_workbench::store::{Project, RecordingId};
 use shakedown_workbench::telemetry::Imported;
 use shakedown_workbench::{Error, Notebook};
@@ -12,6 +13,7 @@ use super::opening::Opened;
 use super::pages::Page;
 use super::picker::Purpose;
 use crate::telemetry::{Message, TelemetryScreen, Unsaved};
+use crate::widgets::button;
 
 impl Shakedown {
     pub(super) fn open_telemetry(&mut self) {
@@ -30,6 +32,11 @@ impl Shakedown {
     }
 
     pub(super) fn telemetry_ui(&mut self, ui: &mut Ui) {
+        if self.setup.as_ref().is_some_and(|it| it.awaits_sources)
+            && button(ui, Icon::ArrowLeft, "Back to the experiment").clicked()
+        {
+            self.return_to_setup();
+        }
         match self.telemetry.as_mut().and_then(|screen| screen.ui(ui, &self.wake)) {
             Some(Message::Save) => self.save_sources(),
             Some(Message::PickDashboard) => self.picker.ask(Purpose::Dashboard, &self.wake),

@@ -58,7 +58,8 @@ fn change_ui(ui: &mut Ui, change: &mut Reconfiguration, scene: Scene<'_>) {
     if kind == Reroute {
         service_choice(ui, "Its traffic goes to", &mut change.to, &services, None);
     }
-    let needs_command = !is_cluster && matches!(kind, Create | Modify);
+    let is_own = !scene.experiment.target.service(&change.service).process.run.is_empty();
+    let needs_command = !is_cluster && (!is_own || matches!(kind, Create | Modify));
     folded(ui, "By command", needs_command || !change.run.is_empty(), |ui| {
         command_field(
             ui,

@@ -1,6 +1,6 @@
 //! A Kubernetes target: the way in, and the workloads to tick.
 
-use egui::{RichText, ScrollArea, Ui};
+use egui::{Popup, PopupCloseBehavior, RichText, ScrollArea, Ui};
 use lucide_icons::Icon;
 use shakedown_workbench::Tone;
 use shakedown_workbench::definitions::{Experiment, Target, Way};
@@ -11,8 +11,8 @@ use super::Setting;
 use super::controls::fact;
 use crate::theme::{self, Palette};
 use crate::widgets::{
-    badge, bar, button, caption, choice, error, field, labelled, matches, note, path_field, problem, section,
-    text_field, warning,
+    badge, bar, button, caption, choice, error, icon_button, labelled, matches, note, path_field, problem, search_ui,
+    section, text_field, warning,
 };
 
 /// Returns whether another namespace of a cluster that has answered was chosen.
@@ -30,21 +30,31 @@ pub fn connection_ui(
     let namespaces = survey.and_then(|it| it.cluster.as_ref()).map_or(&[][..], |found| &found.namespaces);
     ui.columns_const(|[left, right]| {
         let current = contexts.first().map_or("The current one".to_owned(), |name| format!("The current one: {name}"));
-        let contexts = options(&target.context, contexts, current);
+        let unknown = Some(&target.context).filter(|it| !it.is_empty() && !contexts.contains(it));
+        let named = unknown.into_iter().chain(contexts).map(|name| (name.clone(), name.clone()));
+        let contexts: Vec<_> = [(String::new(), current)].into_iter().chain(named).collect();
         labelled(left, "Context", |ui| choice(ui, "Context", &mut target.context, contexts));
-        if namespaces.is_empty() {
-            field(right, "Namespace", "The context's", &mut target.namespace);
-            return false;
-        }
-        let namespaces = options(&target.namespace, namespaces, "The context's".to_owned());
-        labelled(right, "Namespace", |ui| choice(ui, "Namespace", &mut target.namespace, namespaces))
+        labelled(right, "Namespace", |ui| namespace_ui(ui, &mut target.namespace, namespaces))
     })
 }
 
-fn options(present: &str, known: &[String], usual: String) -> Vec<(String, String)> {
-    let unknown = Some(present.to_owned()).filter(|it| !it.is_empty() && !known.contains(it));
-    let named = unknown.into_iter().chain(known.iter().cloned()).map(|name| (name.clone(), name));
-    [(String::new(), usual)].into_iter().chain(named).collect()
+/// Returns whether one was chosen from the list.
+fn namespace_ui(ui: &mut Ui, namespace: &mut String, known: &[String]) -> bool {
+    let mut chosen = None;
+    let typed = |ui: &mut Ui| drop(text_field(ui, "Namespace", "The context's", namespace, f32::INFINITY));
+    bar(ui, typed, |ui| {
+        if known.is_empty() {
+            return;
+        }
+        let opener = icon_button(ui, Icon::ChevronDown, "List the namespaces");
+        let popup = Popup::from_toggle_button_response(&opener).close_behavior(PopupCloseBehavior::CloseOnClickOutside);
+        popup.gap(4.0).show(|ui| {
+            ui.set_width(280.0);
+            let options: Vec<_> = known.iter().map(|name| (name.as_str(), String::new())).collect();
+            chosen = search_ui(ui, "Search the namespaces", &options).inspect(|_| ui.close());
+        });
+    });
+    chosen.inspect(|at| namespace.clone_from(&known[*at])).is_some()
 }
 
 pub fn workloads_ui(ui: &mut Ui, experiment: &mut Experiment, filter: &mut String, setting: Setting<'_>) {
@@ -85,7 +95,10 @@ pub fn workloads_ui(ui: &mut Ui, experiment: &mut Experiment, filter: &mut Strin
     if found.is_empty() {
         ui.weak("Nothing matches.");
     }
-    ui.separator();
+    if !services.is_empty() {
+        ui.separator();
+        note(ui, format!("{} in this experiment", text::count(services.len(), "service")));
+    }
 }
 
 fn readiness_ui(ui: &mut Ui, ClusterWorkload { ready, wanted, kind, .. }: &ClusterWorkload) {
@@ -111,13 +124,13 @@ pub fn preview_ui(ui: &mut Ui, target: &mut Target, survey: &Survey, found: &Dis
     }
     fact(ui, "Cluster", format!("{} at {}", place.context, place.server));
     fact(ui, "Identity", &place.identity);
-    if target.identity == place.identity {
+    if place.is(&target.identity) {
         note(ui, "The experiment is bound to it, and refuses any other cluster, whatever its context is called.");
     }
     let unready: Vec<_> = workloads.iter().filter(|it| it.ready < it.wanted).map(|it| &it.name).collect();
     fact(ui, "Namespace", format!("{}, with {}", place.namespace, text::count(workloads.len(), "workload")));
     if !unready.is_empty() {
-        warning(ui, &format!("Not all pods are ready: {}. A run waits until they are.", text::list(unready, 5)));
+        warning(ui, &format!("Not all pods are ready: {}.", text::list(unready, 5)));
     }
     let operators: Vec<_> = ways.iter().filter(|way| **way != Way::Kubernetes).map(|way| way.title()).collect();
     let none = "None. Pods can still be killed and scaled; other faults need Chaos Mesh or ChaosBlade.";

@@ -8,9 +8,10 @@ use lucide_icons::Icon;
 use shakedown_workbench::definitions::Command;
 use shakedown_workbench::signals::text;
 
+use crate::theme;
 use crate::widgets::{
-    bar, caption, choice, emphasis, field, icon_button, labelled, path_field, problem, prose, section, value_field,
-    well,
+    bar, caption, choice, emphasis, field, icon, icon_button, labelled, path_field, problem, prose, section,
+    value_field, well,
 };
 
 /// The title of a part of a form, with room above it.
@@ -101,6 +102,8 @@ pub fn tick<T: PartialEq + Clone>(ui: &mut Ui, words: &str, all: &mut Vec<T>, it
 #[derive(Default)]
 pub struct Accordion {
     pub open: Option<usize>,
+    /// The item that was last scrolled into view.
+    shown: Option<usize>,
 }
 
 impl Accordion {
@@ -111,13 +114,14 @@ impl Accordion {
         rows: &[(String, String)],
         mut editor: impl FnMut(&mut Ui, usize),
     ) -> Option<usize> {
-        let mut removed = None;
+        let (mut removed, was_open) = (None, self.open);
         ui.scope(|ui| {
             ui.spacing_mut().item_spacing.y = 0.0;
             for (position, (name, word)) in rows.iter().enumerate() {
                 let is_open = self.open == Some(position);
                 let row = |ui: &mut Ui| {
-                    let row = Button::selectable(is_open, name).right_text(caption(word));
+                    let chevron = icon(if is_open { Icon::ChevronDown } else { Icon::ChevronRight }).weak();
+                    let row = Button::selectable(is_open, (chevron, name.as_str())).right_text(caption(word));
                     let row = ui.add(row.min_size([ui.available_width(), 0.0].into()));
                     if row.accessible_name(format!("Edit {name}")).clicked() {
                         self.open = (!is_open).then_some(position);
@@ -128,14 +132,19 @@ impl Accordion {
                         icon_button(ui, Icon::X, &format!("Remove {name}")).clicked().then_some(position).or(removed);
                 });
                 if is_open {
-                    well(ui).outer_margin([0, 4]).show(ui, |ui| {
+                    let form = well(ui).outer_margin([0, 4]).show(ui, |ui| {
                         ui.take_available_width();
                         ui.spacing_mut().item_spacing.y = 6.0;
                         ui.push_id(position, |ui| editor(ui, position));
                     });
+                    if self.shown != self.open {
+                        let top = form.response.rect.with_min_y(form.response.rect.top() - theme::ROW);
+                        ui.scroll_to_rect(top.with_max_y(top.bottom().min(top.top() + 360.0)), None);
+                    }
                 }
             }
         });
+        self.shown = self.open.filter(|_| self.open == was_open);
         removed.inspect(|_| self.open = None)
     }
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use egui::{RichText, Ui};
 use lucide_icons::Icon;
-use shakedown_workbench::definitions::Experiment;
+use shakedown_workbench::definitions::{Experiment, TargetKind, Way};
 use shakedown_workbench::setup::{Calls, Scene, add_faults, strength_text, take_import};
 use shakedown_workbench::signals::{duration, text};
 use shakedown_workbench::store::Project;
@@ -108,6 +108,9 @@ impl FaultsStep {
             self.left_out.retain(|_| !is_read);
         }
         let scene = setting.scene(experiment);
+        if experiment.target.kind == TargetKind::Kubernetes && scene.cluster.is_none() {
+            warning(ui, "The pods and the chaos operators are not known until you test the connection, under Target.");
+        }
         if experiment.faults.is_empty() {
             ui.label(section("No faults yet"));
             return note(ui, "Each run holds one fault. Choose a kind or a preset, or have some generated.");
@@ -125,7 +128,8 @@ pub fn reaches_ui(ui: &mut Ui, scene: Scene<'_>) {
             Err(cause) => problem(ui, &text::capitalised(&cause)),
             Ok(ways) => {
                 let (reach, time) = (scene.reach(fault), format!("for {}", duration::format(fault.duration)));
-                let way = format!("through {}", ways[0].title());
+                let is_plain = matches!(ways[0], Way::Shop | Way::Driver | Way::Command);
+                let way = if is_plain { String::new() } else { format!("through {}", ways[0].title()) };
                 let parts = [reach.clone().unwrap_or_default(), strength_text(fault), time, way];
                 note(
                     ui,

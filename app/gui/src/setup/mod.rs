@@ -67,6 +67,8 @@ pub struct SetupScreen {
     pub experiment: Experiment,
     pub draft: Draft,
     pub telemetry: Telemetry,
+    /// Whether the user has gone to set up a source for it.
+    pub awaits_sources: bool,
     project: PathBuf,
     step: Step,
     /// The furthest step that was shown. Those beyond it are not marked for what they lack.
@@ -91,6 +93,7 @@ impl SetupScreen {
             experiment,
             draft,
             telemetry,
+            awaits_sources: false,
             project,
             step,
             reached,

@@ -1,6 +1,6 @@
 //! The last step: all of it at a glance, and as TOML.
 
-use egui::{RichText, Ui};
+use egui::{Label, RichText, Ui};
 use lucide_icons::Icon;
 use shakedown_workbench::definitions::Experiment;
 use shakedown_workbench::setup::{Step, deploy_text, storable, workload_text};
@@ -8,7 +8,7 @@ use shakedown_workbench::signals::text;
 
 use super::controls::{fact, heading};
 use super::{Message, Setting, faults, schedule};
-use crate::widgets::{bar, button, clicked_unless, error, field, note, prose, section, well};
+use crate::widgets::{bar, button, caption, clicked_unless, error, field, labelled, note, prose, section, well};
 
 /// Returns the step that the user wants to go to.
 pub fn form_ui(ui: &mut Ui, experiment: &mut Experiment, setting: Setting<'_>) -> Option<Step> {
@@ -26,8 +26,12 @@ pub fn form_ui(ui: &mut Ui, experiment: &mut Experiment, setting: Setting<'_>) -
         }
     }
     let target = &experiment.target;
-    let bond = if target.identity.is_empty() { String::new() } else { format!("\nBound to {}", target.identity) };
-    fact(ui, "Target", format!("Runs on {}{bond}", target.title()));
+    labelled(ui, "Target", |ui| {
+        prose(ui, format!("Runs on {}", scene.cluster.map_or_else(|| target.title(), |found| found.place.title())));
+        if !target.identity.is_empty() {
+            ui.add(Label::new(caption(format!("Bound to {}", target.identity))).truncate());
+        }
+    });
     for &side in experiment.sides() {
         let deploy = experiment.version(side).and_then(|version| version.deploy.as_ref());
         fact(ui, &text::capitalised(side.word()), deploy_text(deploy));

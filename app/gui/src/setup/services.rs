@@ -68,16 +68,25 @@ fn pods_ui(ui: &mut Ui, pods: &mut Pods) {
 fn process_ui(ui: &mut Ui, process: &mut Process, known_hosts: Option<&[String]>) {
     if let Some(known) = known_hosts {
         words_field(ui, "Hosts of the service", "As ssh knows them, with spaces between", &mut process.hosts);
-        ui.horizontal_wrapped(|ui| {
-            known.iter().take(OFFERED).for_each(|host| tick(ui, host, &mut process.hosts, host))
-        });
+        if !known.is_empty() {
+            ui.horizontal_wrapped(|ui| {
+                known.iter().take(OFFERED).for_each(|host| tick(ui, host, &mut process.hosts, host))
+            });
+        }
     }
     if process.hosts.is_empty() && known_hosts.is_none() || !process.run.is_empty() {
         command_field(ui, "Command that runs it", "Shakedown then starts and stops it", &mut process.run);
     }
     let Process { run, name, unit, pid_file, start, ready, interface, .. } = process;
     if run.is_empty() || [&name, &unit, &pid_file].iter().any(|it| !it.is_empty()) {
-        note(ui, "If it runs already, one of these finds it:");
+        note(
+            ui,
+            if known_hosts.is_some() {
+                "One of these finds it there:"
+            } else {
+                "Or, if it runs already, one of these finds it:"
+            },
+        );
         ui.columns_const(|[first, second, third]| {
             field(first, "Program", "nginx", name);
             field(second, "Systemd unit", "cart.service", unit);

@@ -6,13 +6,13 @@ use egui::{RichText, Ui};
 use lucide_icons::Icon;
 use shakedown_workbench::definitions::rig::{Check, Outcome};
 use shakedown_workbench::definitions::{Experiment, Target, TargetKind};
-use shakedown_workbench::setup::{Names, Survey, change_kind};
+use shakedown_workbench::setup::{Names, Step, Survey, change_kind};
 use shakedown_workbench::signals::text;
 use shakedown_workbench::{Job, Latest, Tone, Wake};
 
 use super::controls::{Accordion, command_field, entry, fact, folded, heading, required_path_field};
 use super::{Setting, cluster, services};
-use crate::widgets::{badge, button, clicked_unless, error, note, path_field, prose, section, warning};
+use crate::widgets::{badge, bar, button, clicked_unless, error, note, path_field, prose, section, warning};
 
 const KINDS: [(TargetKind, &str); 4] = [
     (TargetKind::Kubernetes, "Kubernetes"),
@@ -53,6 +53,7 @@ impl TargetStep {
 
     pub fn form_ui(&mut self, ui: &mut Ui, experiment: &mut Experiment, setting: Setting<'_>) {
         let mut kind = experiment.target.kind;
+        ui.label(section("Where does it run?"));
         ui.horizontal(|ui| KINDS.into_iter().for_each(|(it, name)| drop(ui.selectable_value(&mut kind, it, name))));
         if kind != experiment.target.kind {
             change_kind(experiment, kind);
@@ -75,11 +76,12 @@ impl TargetStep {
                 services::ui(ui, experiment, &mut self.services, &offered);
             }
             TargetKind::Hosts | TargetKind::Local => {
-                heading(ui, "Services");
+                let lack = match setting.problems.first() {
+                    _ if experiment.target.services.is_empty() => Some("Add a service first".to_owned()),
+                    first => first.filter(|it| it.step == Step::Target).map(|it| text::capitalised(&it.text)),
+                };
+                bar(ui, |ui| drop(ui.label(section("Services"))), |ui| is_asked = self.test_ui(ui, lack.as_deref()));
                 services::ui(ui, experiment, &mut self.services, &offered);
-                let lack = experiment.check_target().err().map(|it| text::capitalised(&it));
-                let is_empty = experiment.target.services.is_empty();
-                is_asked |= self.test_ui(ui, is_empty.then_some("Add a service first").or(lack.as_deref()));
             }
         }
         rare_ui(ui, experiment);

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use egui::{Align2, Color32, CursorIcon, FontId, Pos2, Rect, Role, Sense, StrokeKind, Ui, WidgetInfo, pos2, vec2};
+use egui::{Align2, CursorIcon, FontId, Pos2, Rect, Role, Sense, StrokeKind, Ui, WidgetInfo, pos2, vec2};
 use shakedown_workbench::definitions::Experiment;
 use shakedown_workbench::setup::{Part, Stretch};
 use shakedown_workbench::signals::duration;
@@ -53,7 +53,9 @@ impl Timeline {
                 lane += LANE;
                 change_ui(ui, room, stretch, pos2(ruler.x(stretch.end), lane))
             } else {
-                band_ui(ui, room, stretch, ruler, &mut last_tick)
+                // However short a stretch is, its handle does not hide the one before it.
+                let grip = band_ui(ui, room, stretch, ruler, &mut last_tick);
+                pos2(grips.last().map_or(grip.x, |earlier: &Pos2| grip.x.max(earlier.x + 12.0)), grip.y)
             };
             grips.push(grip);
         }
@@ -84,11 +86,11 @@ fn seconds_text(seconds: f64) -> String {
     duration::format(Duration::try_from_secs_f64((seconds * 1e3).round() / 1e3).unwrap_or_default())
 }
 
-/// Returns the place of its handle. The handles of stretches that may be empty lie apart from their neighbours'.
+/// Returns the place of its handle.
 fn band_ui(ui: &Ui, room: Rect, stretch: &Stretch, ruler: Ruler, last_tick: &mut f32) -> Pos2 {
     let (palette, painter) = (Palette::of(ui), ui.painter_at(room));
     let band = Rect::from_x_y_ranges(ruler.x(stretch.start)..=ruler.x(stretch.end), room.top()..=room.top() + BAND);
-    let (fill, ink): (Color32, Color32) = match stretch.part {
+    let (fill, ink) = match stretch.part {
         Part::WarmUp => (palette.panel, palette.secondary),
         Part::Fault(_) => (palette.fault.gamma_multiply(0.2), palette.text),
         _ => (palette.selection, palette.text),
@@ -97,7 +99,7 @@ fn band_ui(ui: &Ui, room: Rect, stretch: &Stretch, ruler: Ruler, last_tick: &mut
     let length = seconds_text(stretch.end - stretch.start);
     for (words, font, down) in [(&stretch.name, theme::semibold(12.0), -9.0), (&length, FontId::monospace(12.0), 9.0)] {
         let words = painter.layout_no_wrap(words.clone(), font, ink);
-        if words.size().x + 10.0 < band.width() {
+        if words.size().x + 14.0 < band.width() {
             painter.galley(band.center() + vec2(0.0, down) - words.size() / 2.0, words, ink);
         }
     }
@@ -106,17 +108,17 @@ fn band_ui(ui: &Ui, room: Rect, stretch: &Stretch, ruler: Ruler, last_tick: &mut
         painter.text(at, Align2::CENTER_TOP, seconds_text(stretch.end), FontId::monospace(11.0), palette.secondary);
         *last_tick = band.right();
     }
-    match stretch.part {
-        Part::WarmUp => band.left_center() + vec2(0.0, 12.0),
-        Part::Calm => band.right_center() - vec2(0.0, 12.0),
-        Part::Fault(_) => band.right_center() + vec2(0.0, 12.0),
-        _ => band.right_center() - vec2(0.0, 12.0),
-    }
+    if stretch.part == Part::WarmUp { band.left_center() } else { band.right_center() }
 }
 
 fn change_ui(ui: &Ui, room: Rect, stretch: &Stretch, at: Pos2) -> Pos2 {
     let (palette, painter) = (Palette::of(ui), ui.painter_at(room));
-    painter.extend(egui::Shape::dashed_line(&[pos2(at.x, room.top()), at], (1.0, palette.accent), 3.0, 3.0));
+    painter.extend(egui::Shape::dashed_line(
+        &[pos2(at.x, room.top() + BAND - 8.0), at],
+        (1.0, palette.accent),
+        3.0,
+        3.0,
+    ));
     let (align, aside) =
         if at.x < room.center().x { (Align2::LEFT_CENTER, 10.0) } else { (Align2::RIGHT_CENTER, -10.0) };
     let words = format!("{} at {}", stretch.name, seconds_text(stretch.end));

@@ -176,6 +176,17 @@ fn a_draft_survives_navigation_and_a_restart_but_no_secret_does() {
 }
 
 #[test]
+fn a_source_is_set_up_on_the_way_and_copied_into_the_experiment() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut window = Window::open(folder.path(), None);
+    window.click("Connect a target…").click(STEPS[2]).sees("Nothing is measured").click("Set up a source…");
+    window.fill("URL", "http://127.0.0.1:9").click("Back to the experiment").sees("In every run").click("Prometheus");
+    window.click("Set up a source…").fill("URL", "http://127.0.0.1:10").click("Back to the experiment");
+    window.sees("differs from the project's");
+    assert_eq!(closed(window, folder.path()).sources[0].address, "http://127.0.0.1:9");
+}
+
+#[test]
 fn editing_an_experiment_with_runs_makes_a_copy() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("scratch.shakedown");
@@ -323,6 +334,24 @@ mod real {
 
     fn variable(name: &str) -> String {
         std::env::var(name).unwrap_or_else(|_| panic!("{name} is not set"))
+    }
+
+    #[test]
+    #[ignore = "needs sshd"]
+    fn a_host_of_the_ssh_config_is_ticked_and_tested() {
+        let folder = tempfile::tempdir().unwrap();
+        let mut window = Window::open(folder.path(), None);
+        window.click("Connect a target…").click("Hosts").click("More about the target");
+        window.fill("Configuration of ssh", &variable("SSH_CONFIG")).click("Add a service");
+        assert!(!is_enabled(&mut window, "Test the connection"));
+        let own = folder.path().join("own.pid");
+        std::fs::write(&own, std::process::id().to_string()).unwrap();
+        window
+            .click("target")
+            .fill("File with its id", &own.display().to_string())
+            .click("Test the connection")
+            .sees("\nReady\n");
+        assert_eq!(closed(window, folder.path()).target.services[0].process.hosts, ["target"]);
     }
 
     #[test]

@@ -46,8 +46,8 @@ impl Scale {
             FaultKind::Cpu => "cores",
             FaultKind::Memory => "MiB",
             FaultKind::DiskIo => "% of the disk's time",
-            FaultKind::Kill => "killed",
-            FaultKind::Scale => "left running",
+            FaultKind::Kill => "instances killed",
+            FaultKind::Scale => "instances left",
             FaultKind::Bandwidth => "kB/s",
             FaultKind::Pause | FaultKind::Partition | FaultKind::Command => return None,
         };
@@ -77,7 +77,11 @@ fn tidy(number: f64) -> f64 {
 pub fn strength_text(fault: &Fault) -> String {
     Scale::of(fault.kind).map_or_else(String::new, |scale| {
         let number = text::number(scale.shown(fault.strength()));
-        let unit = if number == "1" && scale.unit == "cores" { "core" } else { scale.unit };
+        let unit = if number == "1" {
+            scale.unit.replace("cores", "core").replace("instances", "instance")
+        } else {
+            scale.unit.to_owned()
+        };
         format!("{number}{}{unit}", if unit.starts_with(char::is_alphabetic) { " " } else { "" })
     })
 }

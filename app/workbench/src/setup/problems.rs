@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use shakedown_definitions::{Deploy, Hypothesis, Side, Workload};
+use shakedown_definitions::{Deploy, Hypothesis, Side, TargetKind, Workload};
 use shakedown_hypothesis::Claim;
 
 use super::{Promise, Scene, draft};
@@ -57,7 +57,9 @@ impl Scene<'_> {
             .services
             .iter()
             .for_each(|it| note(Step::Target, &it.name, draft::check_url(&it.process.ready)));
-        note(Step::Target, "", experiment.check_target());
+        let is_hostless = experiment.target.kind == TargetKind::Hosts && experiment.target.hosts().is_empty();
+        let hostless = is_hostless.then(|| "add a service, and name the hosts that it runs on".to_owned());
+        note(Step::Target, "", hostless.map_or_else(|| experiment.check_target(), Err));
         let unfilled = experiment.sides().iter().try_for_each(|&side| self.check_filled(side));
         note(Step::Versions, "", unfilled.and_then(|()| experiment.check_versions()));
         note(Step::Workload, "", experiment.workload.check());

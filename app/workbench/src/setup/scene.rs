@@ -108,7 +108,7 @@ impl<'a> Scene<'a> {
         let (way, service) = (self.ways(fault)?[0], self.experiment.target.service(&fault.service));
         let asked = if fault.kind == FaultKind::Kill { Some(fault.strength() as u32) } else { fault.instances };
         Ok(match (way, self.instances(&fault.service)) {
-            (Way::Driver, _) => "the workload's requests".to_owned(),
+            (Way::Driver, _) => "the whole workload".to_owned(),
             (Way::Command, _) => "whatever its commands touch".to_owned(),
             (Way::Proxy | Way::Toxiproxy, _) => "all calls through its proxy".to_owned(),
             (_, Some((all, noun))) if fault.kind == FaultKind::Scale => {

@@ -57,13 +57,16 @@ impl Survey {
 
     /// Whether `target` is bound to another cluster than the one that answered.
     pub fn is_foreign_to(&self, target: &Target) -> bool {
-        self.cluster.as_ref().is_some_and(|it| !target.identity.is_empty() && it.place.identity != target.identity)
+        self.cluster.as_ref().is_some_and(|it| !target.identity.is_empty() && !it.place.is(&target.identity))
     }
 
-    /// Binds a target that is not yet bound to the cluster and namespace that answered.
+    /// Binds `target` to the cluster and namespace that answered, unless it is bound to another cluster.
     pub fn bind(&self, target: &mut Target) {
-        if let Some(found) = self.cluster.as_ref().filter(|_| self.serves(target) && target.identity.is_empty()) {
-            (target.identity, target.namespace) = (found.place.identity.clone(), found.place.namespace.clone());
+        let is_its_own = self.serves(target) && !self.is_foreign_to(target);
+        let Some(Discovery { place, .. }) = self.cluster.as_ref().filter(|_| is_its_own) else { return };
+        // An identity names the namespace too where it can, and so follows the choice of another.
+        if target.identity.is_empty() || (target.identity.contains('+') && place.identity.contains('+')) {
+            (target.identity, target.namespace) = (place.identity.clone(), place.namespace.clone());
         }
     }
 }

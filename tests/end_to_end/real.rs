@@ -3,8 +3,8 @@
 //! Run them with `.ci/servers cargo test --release -- --ignored real::`.
 
 mod chaos_toolkit;
-mod pod_faults;
 mod discover;
+mod pod_faults;
 mod repeats;
 mod servers;
 mod timescales;

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use egui::{RichText, Ui};
 use lucide_icons::Icon;
-use shakedown_workbench::definitions::{Experiment, TargetKind, Way};
+use shakedown_workbench::definitions::{Experiment, FaultKind, TargetKind, Way};
 use shakedown_workbench::setup::{Calls, Scene, add_faults, strength_text, take_import};
 use shakedown_workbench::signals::{duration, text};
 use shakedown_workbench::store::Project;
@@ -130,7 +130,9 @@ pub fn reaches_ui(ui: &mut Ui, scene: Scene<'_>) {
                 let (reach, time) = (scene.reach(fault), format!("for {}", duration::format(fault.duration)));
                 let is_plain = matches!(ways[0], Way::Shop | Way::Driver | Way::Command);
                 let way = if is_plain { String::new() } else { format!("through {}", ways[0].title()) };
-                let parts = [reach.clone().unwrap_or_default(), strength_text(fault), time, way];
+                let is_told = fault.kind == FaultKind::Kill && reach.is_ok();
+                let strength = if is_told { String::new() } else { strength_text(fault) };
+                let parts = [reach.clone().unwrap_or_default(), strength, time, way];
                 note(
                     ui,
                     text::capitalised(&parts.into_iter().filter(|it| !it.is_empty()).collect::<Vec<_>>().join(", ")),

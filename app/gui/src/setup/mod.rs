@@ -141,7 +141,7 @@ impl SetupScreen {
             Step::Review => message = self.review.preview_ui(ui, experiment, setting).or(message.take()),
         };
         right_side(ui, |ui| ui.push_id(step, |ui| scrolled(ui, preview)));
-        if self.experiment != before {
+        if self.experiment != before && self.experiment.target.kind == before.target.kind {
             follow(&before, &mut self.experiment);
         }
         let is_edited = self.experiment != first;

@@ -28,6 +28,8 @@ pub struct TargetStep {
     /// The target that the last test was of, and why that failed.
     tested: Target,
     failure: Option<String>,
+    /// The experiment before and after its kind of target was changed.
+    switched: Option<(Experiment, Experiment)>,
     filter: String,
     services: Accordion,
 }
@@ -45,6 +47,17 @@ impl TargetStep {
         true
     }
 
+    /// Looking through the kinds without an edit loses nothing.
+    fn switch(&mut self, experiment: &mut Experiment, kind: TargetKind) {
+        let earlier = self.switched.take().filter(|(_, after)| after == experiment);
+        let before = earlier.map_or_else(|| experiment.clone(), |(before, _)| before);
+        experiment.clone_from(&before);
+        if kind != before.target.kind {
+            change_kind(experiment, kind);
+        }
+        (self.switched, self.testing) = (Some((before, experiment.clone())), None);
+    }
+
     fn test(&mut self, experiment: &Experiment, wake: &Wake) {
         let experiment = experiment.clone();
         (self.tested, self.failure) = (experiment.target.clone(), None);
@@ -56,8 +69,7 @@ impl TargetStep {
         ui.label(section("Where does it run?"));
         ui.horizontal(|ui| KINDS.into_iter().for_each(|(it, name)| drop(ui.selectable_value(&mut kind, it, name))));
         if kind != experiment.target.kind {
-            change_kind(experiment, kind);
-            self.testing = None;
+            self.switch(experiment, kind);
         }
         let names = self.names.result().filter(|_| !self.names.is_behind());
         let offered = names.and_then(|it| it.as_ref().ok()).map(|it| it.0.clone()).unwrap_or_default();

@@ -121,6 +121,7 @@ fn an_opened_file_runs_nothing_and_loses_nothing() {
     window.click(STEPS[2]).click(STEPS[3]).click("Edit Packet loss between cart and gateway").click(STEPS[4]);
     window.click("Edit Modify configmap/flags").click(STEPS[5]);
     assert_eq!(stored(folder.path()), [], "looking made a draft");
+    window.click(STEPS[0]).click("Hosts").click("Demo shop").click("Kubernetes").click(STEPS[5]);
     window.fill("Name of the experiment", "Renamed");
     let expected = Experiment { name: "Renamed".to_owned(), ..read_experiment(&path, &[]).unwrap() };
     assert_eq!(closed(window, folder.path()), expected);
@@ -328,7 +329,7 @@ fn another_tool_s_faults_come_in_with_what_did_not_carry_over() {
 }
 
 mod real {
-    use std::process::Command;
+    use std::process::{Command, Stdio};
 
     use super::*;
 
@@ -345,13 +346,16 @@ mod real {
         window.fill("Configuration of ssh", &variable("SSH_CONFIG")).click("Add a service");
         assert!(!is_enabled(&mut window, "Test the connection"));
         let own = folder.path().join("own.pid");
-        std::fs::write(&own, std::process::id().to_string()).unwrap();
+        // It ends when its input is closed, however the test does.
+        let mut service = Command::new("cat").stdin(Stdio::piped()).spawn().unwrap();
+        std::fs::write(&own, service.id().to_string()).unwrap();
         window
             .click("target")
             .fill("File with its id", &own.display().to_string())
             .click("Test the connection")
             .sees("\nReady\n");
         assert_eq!(closed(window, folder.path()).target.services[0].process.hosts, ["target"]);
+        service.wait().unwrap();
     }
 
     #[test]
@@ -382,8 +386,9 @@ mod real {
         window
             .click("Go to Start")
             .click("Connect a target…")
-            .fill("Namespace", &namespace)
-            .click("Test the connection");
+            .click("Test the connection")
+            .click("List the namespaces");
+        window.fill("Search the namespaces", &namespace).press(Key::Enter).sees("with 2 workloads");
         window
             .sees(&identity)
             .sees("Chaos Mesh and ChaosBlade")

@@ -49,6 +49,11 @@ pub fn storable(experiment: &Experiment) -> Experiment {
         .iter_mut()
         .flat_map(|service| service.toxiproxy.iter_mut().map(|it| &mut it.url).chain([&mut service.process.ready]));
     of_services.chain([url, master]).filter(|url| check_url(url).is_err()).for_each(String::clear);
+    let proxies = copy.target.services.iter_mut().filter_map(|service| service.proxy.as_mut());
+    proxies
+        .flat_map(|it| [&mut it.listen, &mut it.upstream])
+        .filter(|it| check_url(it).is_err())
+        .for_each(String::clear);
     for Request { path, .. } in requests {
         let (before, query) = path.split_once('?').unwrap_or((path, ""));
         if before.contains("://") || check_url(&format!("host?{query}")).is_err() {

@@ -137,7 +137,9 @@ impl Scene<'_> {
             let reason = match (dependents.len(), self.instances(service)) {
                 (1, _) => format!("{} depends on it.", text::list(dependents, 1)),
                 (2.., _) => format!("{} depend on it.", text::list(dependents, 4)),
-                (_, Some((count @ 2.., noun))) => format!("With {}, it should not miss one.", text::count(count, noun)),
+                (_, Some((count @ 2.., noun))) => {
+                    format!("It has {}, so users should not notice the loss of one.", text::count(count, noun))
+                }
                 _ => format!("Shows what happens while {service} is down."),
             };
             let is_chosen = calls.is_none() || (rank < TOP && !dependents.is_empty());

@@ -45,7 +45,7 @@ fn change_ui(ui: &mut Ui, change: &mut Reconfiguration, scene: Scene<'_>) {
     if (is_cluster && kind == Create) || change.manifest.is_some() {
         path_field(ui, "Manifest", "The objects that are created", &mut change.manifest);
     }
-    if !(is_cluster && kind == Create) || !change.service.is_empty() {
+    if !is_cluster || kind != Create || !change.service.is_empty() {
         service_choice(ui, "Service", &mut change.service, &services, Some("None"));
     }
     if is_cluster && matches!(kind, Delete | Modify) {

@@ -5,6 +5,7 @@ import sys
 
 import demo_sweep
 import demo_time
+import fault_kill_trials
 import kill_trials
 import versus_prometheus_client
 import versus_reelay
@@ -24,6 +25,6 @@ def window_frames() -> bool:
 if __name__ == "__main__":
     subprocess.run(["cargo", "build", "--release"], cwd=ROOT, check=True)
     measures = [demo_time.measure, versus_reelay.measure, versus_prometheus_client.measure, window_frames]
-    measures += [kill_trials.measure, real_repeats, demo_sweep.measure]
+    measures += [kill_trials.measure, fault_kill_trials.measure, real_repeats, demo_sweep.measure]
     missed = [measure for measure in measures if not measure()]
     sys.exit(bool(missed))

@@ -1,8 +1,9 @@
 //! Hosts and this machine as a site: what is checked, started and watched there.
 
 use std::collections::BTreeSet;
+use std::convert::identity;
 
-use futures_util::future::join_all;
+use futures_util::{StreamExt, stream};
 use shakedown_definitions::rig::{Check, Outcome, Reply, Running, Site, TargetError};
 use shakedown_definitions::{Deploy, Service};
 use shakedown_signals::text;
@@ -24,9 +25,8 @@ impl Site for Services {
                 checks.push(Check::of("Hosts", reached));
             }
             if checks.iter().all(|check| check.outcome == Outcome::Passed) {
-                for service in &self.experiment.target.services {
-                    checks.extend(self.check_service(service).await);
-                }
+                let services = self.experiment.target.services.iter();
+                checks.extend(few(services.map(|service| self.check_service(service))).await.into_iter().flatten());
             }
             Ok(checks)
         })
@@ -52,23 +52,19 @@ impl Site for Services {
                     return Ok(Some(unrest));
                 }
             }
-            for service in self.others() {
-                if let Err(unrest) = self.is_up(service).await {
-                    return Ok(Some(format!("{} is not ready: {unrest}", service.name)));
-                }
-            }
-            Ok(None)
+            let unrests = few(self.others().map(async |service| {
+                self.is_up(service).await.err().map(|unrest| format!("{} is not ready: {unrest}", service.name))
+            }));
+            Ok(unrests.await.into_iter().flatten().next())
         })
     }
 
     fn running(&self) -> Reply<'_, Running> {
         Box::pin(async {
-            for service in self.others() {
-                self.note_programs(service).await?;
-            }
+            few(self.others().map(|service| self.note_programs(service))).await.into_iter().try_for_each(identity)?;
             let mut running = self.programs.borrow().clone();
-            for (own, command) in self.own.iter().zip(join_all(self.own.iter().map(|own| own.running())).await) {
-                running.insert(own.name.clone(), command?);
+            for own in &self.own {
+                running.insert(own.name.clone(), own.running().await?);
             }
             Ok(running)
         })
@@ -134,4 +130,9 @@ impl Services {
         }));
         noted.await.map(drop)
     }
+}
+
+/// Asks about several services at once. They may share a host, whose sshd turns away the eleventh login in progress.
+async fn few<T>(jobs: impl Iterator<Item = impl Future<Output = T>>) -> Vec<T> {
+    stream::iter(jobs).buffered(4).collect().await
 }

@@ -69,27 +69,48 @@ send() {
     return 0
 }
 
-snapshot() { table=$(ps -A -o pid= -o ppid= -o args=) || fail "ps cannot list the processes: install procps"; }
+# The shell splits the table itself, since `read` would make a system call for each letter.
+snapshot() {
+    table=$(ps -A -o pid= -o ppid= -o args=) || fail "ps cannot list the processes: install procps"
+    links=$(each_row link)
+}
+
+link() { printf '%s:%s ' "$1" "$2"; }
+
+# Calls a function with the words of each row of the snapshot.
+each_row() (
+    IFS='
+'
+    for row in $table; do
+        unset IFS
+        "$1" $row
+    done
+)
 
 # The ids in the snapshot whose command line fits a pattern.
 matching() {
-    printf '%s\n' "$table" | while read -r pid _ line; do
-        case $line in $1) printf '%s ' "$pid" ;; esac
-    done
+    pattern=$1
+    each_row fits
+}
+
+fits() {
+    pid=$1
+    shift 2
+    case $* in $pattern) printf '%s ' "$pid" ;; esac
 }
 
 # kin down|up ID...: these ids, and those of all their descendants or ancestors in the snapshot.
 kin() {
-    way=$1
+    way=$1 earlier=
     shift
     all=" $* "
-    while more=$(printf '%s\n' "$table" | {
-        while read -r to from _; do
-            [ "$way" = down ] || { swap=$to to=$from from=$swap; }
+    while [ "$all" != "$earlier" ]; do
+        earlier=$all
+        for pair in $links; do
+            if [ "$way" = down ]; then from=${pair#*:} to=${pair%:*}; else from=${pair%:*} to=${pair#*:}; fi
             case $all in *" $to "*) ;; *" $from "*) all="$all$to " ;; esac
         done
-        echo "$all"
-    }) && [ "$more" != "$all" ]; do all=$more; done
+    done
     echo $all
 }
 

@@ -4,6 +4,8 @@
 
 mod chaos_toolkit;
 mod discover;
+#[cfg(unix)]
+mod nginx;
 mod pod_faults;
 mod repeats;
 mod servers;

@@ -34,13 +34,13 @@ fn run(ports: &str, arguments: &[&str], status: i32) -> Value {
 #[test]
 #[ignore = "needs nginx"]
 fn a_dead_backup_is_less_resilient() {
-    assert_eq!(run("1849", &[], 1)["verdict"], "less_resilient");
+    assert_eq!(run("1849", &[], 1)["change"]["verdict"], "less_resilient");
 }
 
 #[test]
 #[ignore = "needs nginx"]
 fn an_identical_candidate_is_no_regression() {
-    assert_eq!(run("1850", &["--set", "candidate=front.conf"], 0)["verdict"], "no_regression");
+    assert_eq!(run("1850", &["--set", "candidate=front.conf"], 0)["change"]["verdict"], "no_regression");
 }
 
 #[test]

@@ -106,11 +106,11 @@ impl fmt::Display for Host {
     }
 }
 
-/// Carries out every job, some at a time. One that fails keeps no other from its end.
+/// Carries out every job, no more at a time than a jump host lets log in. One that fails keeps no other from its end.
 pub async fn all<T>(
     jobs: impl IntoIterator<Item = impl Future<Output = Result<T, TargetError>>>,
 ) -> Result<Vec<T>, TargetError> {
-    let outcomes: Vec<_> = stream::iter(jobs).buffered(32).collect().await;
+    let outcomes: Vec<_> = stream::iter(jobs).buffered(8).collect().await;
     let causes: Vec<&str> = outcomes.iter().filter_map(|outcome| Some(outcome.as_ref().err()?.0.as_str())).collect();
     if causes.is_empty() { outcomes.into_iter().collect() } else { Err(TargetError(causes.join("; "))) }
 }

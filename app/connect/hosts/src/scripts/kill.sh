@@ -33,9 +33,10 @@ tally() { look && { ! is_back || seen="something else brought it back"; }; }
 lift() {
     is_back && return
     if [ -n "$start" ]; then
-        # It may stay in the foreground, and must outlive this shell.
+        # It may stay in the foreground, and must outlive this shell and any terminal that sudo has made.
         (
-            trap - EXIT HUP INT PIPE TERM
+            trap - EXIT INT PIPE TERM
+            trap '' HUP
             { cd "$folder" && eval "exec $start"; } > /dev/null 2>&1 &
         )
     elif [ "$by" = unit ]; then

@@ -57,3 +57,45 @@ fn members(value: Option<&Value>, is_list: bool) -> Option<Vec<(&str, &Value)>> 
         _ => None,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use rand::{RngExt, SeedableRng};
+    use rand_pcg::Pcg64;
+    use serde_json::json;
+
+    use super::*;
+
+    type Fields = [Option<u8>; 6];
+
+    /// Three fields in a table, and three as the values of a list's named items. What is empty is left out.
+    fn document(fields: Fields) -> Value {
+        let table: Value = (0..3).filter_map(|at| Some((at.to_string(), fields[at]?))).collect();
+        let list: Value = (3..6).filter_map(|at| Some(json!({"name": at.to_string(), "value": fields[at]?}))).collect();
+        let parts = [("table", table), ("list", list), ("kind", json!("Thing"))].into_iter();
+        parts.filter(|(_, part)| *part != json!({}) && *part != json!([])).collect()
+    }
+
+    fn fields(document: &Value) -> Fields {
+        std::array::from_fn(|at| {
+            let item = crate::objects::items(document, "/list").iter().find(|item| item["name"] == at.to_string());
+            item.map_or(&document["table"][at.to_string()], |item| &item["value"]).as_u64().map(|value| value as u8)
+        })
+    }
+
+    #[test]
+    fn a_merge_of_documents_is_the_merge_of_each_field() {
+        let mut random = Pcg64::seed_from_u64(1);
+        for _ in 0..5_000 {
+            let [now, from, to]: [Fields; 3] =
+                std::array::from_fn(|_| std::array::from_fn(|_| Some(random.random_range(0..3)).filter(|it| *it > 0)));
+            for winner in [Winner::Change, Winner::Others] {
+                let takes = |at: usize| from[at] != to[at] && (now[at] == from[at] || winner == Winner::Change);
+                let expected: Fields = std::array::from_fn(|at| if takes(at) { to[at] } else { now[at] });
+                let [a, b, c] = [now, from, to].map(document);
+                let merged = merge(Some(&a), Some(&b), Some(&c), winner).unwrap_or_default();
+                assert_eq!(fields(&merged), expected, "{a} from {b} to {c}, {winner:?} winning");
+            }
+        }
+    }
+}

@@ -1,18 +1,20 @@
-//! The site, its lock and journal, and its deployments, against a real API server.
+//! The site, its lock and journal, and its deployments and reconfigurations.
 
 // The helpers of a test may fail it, just as its body may.
 #![allow(clippy::unwrap_used)]
 
+mod offline;
+mod stage;
 #[path = "../support/mod.rs"]
 mod support;
 
 mod real {
-    #[tokio::test]
-    #[ignore = "needs a Kubernetes API server"]
-    async fn a_workload_is_discovered_with_its_ready_pods() {
-        let namespace = crate::support::Namespace::new("discover");
-        namespace.deploy("cart", "cart:1", 2);
-        let found = shakedown_cluster::discover(&namespace.experiment().target.cluster()).await.unwrap();
-        assert_eq!((found.workloads[0].name.as_str(), found.workloads[0].ready), ("cart", 2));
-    }
+    mod checks;
+    mod helm;
+    mod images;
+    mod manifests;
+    mod reaching;
+    mod reconfigurations;
+    mod recovery;
+    mod rights;
 }

@@ -55,22 +55,27 @@ pub fn deployment(name: &str, image: &str, replicas: u32) -> Value {
 /// `chaos-mesh.org/v1alpha1/podchaos/NAME`. A path that starts with `/` is taken as it is.
 pub struct Namespace {
     pub name: String,
-    /// The administrator's way in.
+    /// The administrator's way in, for a test's own runtime.
     pub client: kube::Client,
+    /// A connection is served by the runtime that opened it, so blocking calls must share none with a test.
+    blocking: kube::Client,
     kubelet: tokio::task::AbortHandle,
 }
 
 impl Namespace {
     pub fn new(purpose: &str) -> Self {
-        let cluster = Cluster { kubeconfig: Some(variable("KUBECONFIG").into()), ..Cluster::default() };
-        let client = block(async move { Kube::connect(&cluster, Duration::from_secs(60)).await.unwrap().client() });
+        let connect = || {
+            let cluster = Cluster { kubeconfig: Some(variable("KUBECONFIG").into()), ..Cluster::default() };
+            block(async move { Kube::connect(&cluster, Duration::from_secs(60)).await.unwrap().client() })
+        };
+        let client = connect();
         let new = json!({"metadata": {"generateName": format!("{purpose}-")}}).to_string().into_bytes();
         let (request, sender) =
             (Request::new("/api/v1/namespaces").create(&PostParams::default(), new), client.clone());
         let made: Value = block(async move { sender.request(request.unwrap()).await.unwrap() });
         let name = made["metadata"]["name"].as_str().unwrap().to_owned();
         let kubelet = RUNTIME.spawn(kubelet::serve(client.clone(), name.clone())).abort_handle();
-        let namespace = Self { name, client, kubelet };
+        let namespace = Self { name, client: connect(), blocking: client, kubelet };
         until("pods can be made", || namespace.find("serviceaccounts/default").is_some());
         namespace
     }
@@ -180,7 +185,7 @@ impl Namespace {
     where
         F: Future<Output = kube::Result<Value>> + Send + 'static,
     {
-        match block(call(self.client.clone())) {
+        match block(call(self.blocking.clone())) {
             Err(kube::Error::Api(refusal)) if refusal.code == 404 => None,
             answer => Some(answer.unwrap()),
         }

@@ -81,8 +81,7 @@ impl ScheduleStep {
             ui,
             "Drag a handle to change a time. The warm-up is not recorded, and the recovery follows the last thing that happens.",
         );
-        let of_run = experiment.schedule.warm_up + experiment.recorded_time(slot);
-        fact(ui, "This run", duration::format(of_run));
+        fact(ui, "This run", duration::format(experiment.run_time(slot)));
         fact(ui, "In all", total_text(experiment));
     }
 }

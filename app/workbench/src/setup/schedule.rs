@@ -97,7 +97,6 @@ impl Scene<'_> {
 
 /// How long all runs take, without rollouts and waits for a steady system.
 pub fn total_time(experiment: &Experiment) -> Duration {
-    let of_run = |slot| experiment.schedule.warm_up.saturating_add(experiment.recorded_time(slot));
-    let once = experiment.fault_slots().into_iter().map(of_run).fold(Duration::ZERO, Duration::saturating_add);
+    let once = experiment.fault_slots().into_iter().map(|slot| experiment.run_time(slot)).sum::<Duration>();
     once.saturating_mul(experiment.repeats).saturating_mul(experiment.sides().len() as u32)
 }

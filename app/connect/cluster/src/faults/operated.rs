@@ -105,7 +105,7 @@ impl Act for Operated {
     fn undo_step(&self) -> Option<Undo> {
         let by_hand = self.session.kubectl(&["delete", &self.withdrawal.object.to_string(), "--ignore-not-found"]);
         let step = crate::step::Step::Fault(Step::Withdraw(self.withdrawal.clone()));
-        Some(self.session.undo_of(&self.fault.name(), by_hand, step))
+        Some(self.session.undo_of(self.fault.name(), by_hand, step))
     }
 
     fn apply(&self) -> Reply<'_, ()> {

@@ -7,6 +7,7 @@ use axum::body::{Body, to_bytes};
 use axum::extract::Request;
 use axum::response::Response;
 use serde_json::json;
+use shakedown_access::Kube;
 use tokio::sync::Notify;
 
 use crate::stage::Stage;
@@ -31,7 +32,9 @@ impl Relay {
     /// Starts it, and leads the stage's experiment through it.
     pub async fn start(stage: &mut Stage, mishap: Mishap) -> Self {
         let (progress, looked) = (Arc::new(Notify::new()), Arc::new(Notify::new()));
-        let shared = (stage.namespace.client.clone(), progress.clone(), looked, Arc::new(std::sync::Once::new()));
+        // A client of its own: this thread drives its connections, and would never serve a call that blocks it.
+        let kube = Kube::connect(&stage.namespace.experiment().target.cluster(), Duration::from_secs(60)).await;
+        let shared = (kube.unwrap().client(), progress.clone(), looked, Arc::new(std::sync::Once::new()));
         let serve = move |request: Request| {
             let (client, progress, looked, once) = shared.clone();
             // On a task of its own, it goes on when the caller hangs up.

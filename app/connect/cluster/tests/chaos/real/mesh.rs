@@ -185,3 +185,18 @@ async fn a_journal_entry_cannot_have_someone_elses_object_deleted() {
         says(&shakedown_cluster::undo(&undo).await.unwrap_err().0, "not an object that Shakedown makes");
     }
 }
+
+#[tokio::test]
+#[ignore = "needs a Kubernetes API server"]
+async fn the_fault_of_another_launch_keeps_the_system_from_being_steady_unless_its_pods_are_gone() {
+    let stage = Stage::new("unsteady");
+    let site = stage.rig().await.sites.remove(0);
+    for way in [Way::ChaosMesh, Way::ChaosBlade] {
+        let act = stage.prepare(way, &on_cart(Cpu)).await;
+        let _operator = Operator::play(&stage, &*act, Script::default());
+        act.apply().await.unwrap();
+        says(&site.unrest().await.unwrap().unwrap(), path(&*act).rsplit('/').next().unwrap());
+        stage.pods("cart").iter().for_each(|pod| stage.namespace.delete(&format!("pods/{pod}")));
+        succeeds(async || site.unrest().await?.map_or(Ok(()), |unrest| Err(unrest.into()))).await;
+    }
+}

@@ -87,7 +87,7 @@ fn disk(spec: &Node<'_>, aim: &mut Aim) -> Read<Vec<Fault>> {
 
 fn http(spec: &Node<'_>, aim: &mut Aim) -> Read<Vec<Fault>> {
     let status = spec.get("replace").and_then(|replace| replace.get("code"));
-    let status = status.ok_or_else(|| spec.refuse("of HTTPChaos, only the replacing of a status carries over"))?;
+    let status = status.ok_or_else(|| spec.refuse("HTTPChaos carries over only with replace.code"))?;
     let target = spec.need("target")?;
     target.require(target.text()? == "Response", "a request has no status to replace")?;
     aim.service.port = Some(spec.need("port")?.count()?);

@@ -90,7 +90,9 @@ impl<'a> Activity<'a> {
             "python" => format!("{}.{}", provider.need("module")?.text()?, provider.need("func")?.text()?),
             other => other.to_owned(),
         };
-        Ok(Self { node: node.clone(), name, is_probe: node.need("type")?.text()? == "probe", provider, calls })
+        let sort = node.need("type")?.text()?;
+        node.require(sort == "action" || sort == "probe", "its type is neither action nor probe")?;
+        Ok(Self { node: node.clone(), name, is_probe: sort == "probe", provider, calls })
     }
 
     /// Without any, the provider stands in for them, as it has none of their keys.

@@ -26,7 +26,7 @@ impl Variables {
             let lack = |source: &str| format!("{name:.80} comes from {source}: give it with --set {name:.80}=VALUE");
             let value = match entry["type"].as_str() {
                 Some("env") => entry.get("default").cloned().ok_or_else(|| lack("the environment")),
-                Some(_) => Err(lack("a program")),
+                Some(_) => Err(lack("a type other than env")),
                 None => Ok(entry.clone()),
             };
             all.insert(name.clone(), (value, names_secret(&name) || entry["key"].as_str().is_some_and(names_secret)));

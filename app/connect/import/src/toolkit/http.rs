@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 use shakedown_definitions::source::{Source, SourceKind, is_secret};
-use shakedown_definitions::{Hypothesis, Request, Workload};
+use shakedown_definitions::{FaultKind, Hypothesis, Request, Workload};
 use shakedown_signals::duration;
 
 use super::Activity;
@@ -66,6 +66,12 @@ pub fn claim(steady_state: &Node<'_>, draft: &mut Draft) {
     // Chaos Toolkit probes before the method, and after it while the rollbacks are still to come. The end of a fault
     // frees the requests that hang, so the claim looks back at those that had their whole timeout.
     let timeout = draft.experiment.workload.timeout;
+    let least = timeout + Duration::from_secs(2);
+    for fault in draft.experiment.faults.iter_mut().filter(|it| it.duration < least && it.kind != FaultKind::Kill) {
+        fault.duration = least;
+        let (name, least) = (fault.name(), duration::format(least));
+        steady_state.note(format!("\"{name}\" now lasts {least}, so that a probe can time out under it"));
+    }
     let [timeout, reach] = [timeout, timeout + Duration::from_secs(1)].map(duration::format);
     let (claim, when) = if draft.experiment.faults.is_empty() {
         (format!("always {NO_ERRORS}"), "at any time".to_owned())
@@ -81,14 +87,10 @@ pub fn claim(steady_state: &Node<'_>, draft: &mut Draft) {
 }
 
 fn statuses(tolerance: &Node<'_>) -> Read<Vec<u16>> {
-    let status =
-        |value: &Value| value.as_u64().filter(|status| (100..600).contains(status)).map(|status| status as u16);
-    let statuses = match tolerance.value {
-        Value::Array(items) => items.iter().map(status).collect(),
-        one => status(one).map(|status| vec![status]),
-    };
-    tolerance.accept();
-    statuses.ok_or_else(|| tolerance.refuse("of a reply, only the status is checked"))
+    let status = |node: &Node<'_>| node.count().ok().filter(|status| (100..600).contains(status));
+    let statuses =
+        tolerance.items().unwrap_or_else(|_| vec![tolerance.clone()]).iter().map(status).collect::<Option<_>>();
+    statuses.ok_or_else(|| tolerance.refuse("only a status or a list of them can be checked"))
 }
 
 fn headers(provider: &Node<'_>) -> BTreeMap<String, String> {

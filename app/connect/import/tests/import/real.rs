@@ -78,10 +78,10 @@ fn the_examples_of_chaos_toolkit() {
         ("missing-file.json", "", "description method[0] @ tags"),
         (
             "partition-with-safeguard.json",
-            "Partition 1 back 5s",
+            "Partition 1 back 7s",
             "configuration.front_url configuration.prometheus_base_url controls description method[0] method[1] \
              method[2] method[3] method[3].provider.arguments.container_name \
-             @ @.probes[1] @.probes[1].pauses @.probes[1].tolerance",
+             @ @ @.probes[1] @.probes[1].pauses @.probes[1].tolerance",
         ),
         (
             "pod-kill-under-load.json",

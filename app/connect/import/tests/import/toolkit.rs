@@ -140,6 +140,16 @@ fn http_probes_become_a_workload_and_a_hypothesis() {
 }
 
 #[test]
+fn a_fault_lasts_long_enough_for_a_probe_that_hangs_to_fail() {
+    let steady = json!({"probes": [http(json!("200"), json!({"url": "http://shop", "timeout": 3}))]});
+    let cut = python("chaosk8s.networking.actions.deny_all_egress", json!({"label_selectors": {"app": "cart"}}));
+    let method = [with(cut, json!({"pauses": {"after": 1}}))];
+    let imported = imported(&json!({"steady-state-hypothesis": steady, "method": method}).to_string());
+    assert_eq!(faults(&imported), ["Partition 1 cart 5s"]);
+    assert!(imported.left_out[1].contains("now lasts 5s"));
+}
+
+#[test]
 fn a_query_becomes_a_kpi_unless_it_gives_ranges() {
     let query = |query| with(python("chaosprometheus.probes.query", json!({"query": query})), json!({"type": "probe"}));
     let method = [query(r#"up{job="a b"}"#), query("up[5m]"), query("down")];

@@ -59,6 +59,14 @@ fn megabytes_a_second(address: &str, size: usize) -> f64 {
     size as f64 / 1e6 / median(&calls(address, size, 1)).as_secs_f64()
 }
 
+/// The processor time of the proxies' threads so far. Linux only.
+fn busy() -> Duration {
+    let threads = std::fs::read_dir("/proc/self/task").unwrap().map(|thread| thread.unwrap().path());
+    let read = |path: std::path::PathBuf| std::fs::read_to_string(path).unwrap_or_default();
+    let proxies = threads.filter(|thread| read(thread.join("comm")) == "proxy\n");
+    proxies.map(|it| Duration::from_nanos(read(it.join("schedstat")).split(' ').next().unwrap().parse().unwrap())).sum()
+}
+
 #[tokio::test]
 #[ignore = "a measurement, for an idle machine"]
 async fn the_cost_of_the_proxy() {
@@ -71,11 +79,15 @@ async fn the_cost_of_the_proxy() {
         ("tcp", &tcp.listen, &tcp_large.listen),
         ("http", &http.listen, &http_large.listen),
     ] {
-        let (call, rate) = (median(&calls(small, 0, 1)), calls(small, 0, 32).len() / 2);
-        println!(
-            "{way}: {call:.0?} a call, {rate} calls/s from 32 callers, {:.0} MB/s",
-            megabytes_a_second(large, LARGE)
-        );
+        println!("{way}: {:.0?} a call, {:.0} MB/s", median(&calls(small, 0, 1)), megabytes_a_second(large, LARGE));
+        for (address, size, callers) in [(small, 0, 32), (large, LARGE, 1)] {
+            let (before, count) = (busy(), calls(address, size, callers).len() as u32);
+            println!(
+                "  {callers} callers of {size} B: {} calls/s, {:.1?} of CPU each",
+                count / 2,
+                (busy() - before) / count
+            );
+        }
     }
     let _delays = [http.strike(fault(NetworkDelay, 100.0)).await, http_large.strike(fault(NetworkDelay, 100.0)).await];
     let (call, rate) = (median(&calls(&http.listen, 0, 32)), megabytes_a_second(&http_large.listen, LARGE));

@@ -78,6 +78,24 @@ async fn a_fault_that_struck_no_traffic_is_no_evidence() {
     assert!(delay.review().await.is_ok() && rare.review().await.unwrap_err().0.starts_with("it struck none of 1 call"));
 }
 
+#[cfg(unix)]
+#[tokio::test]
+async fn a_proxy_that_ran_out_of_files_makes_the_run_invalid() {
+    if std::env::var_os("HAS_FEW_FILES").is_none() {
+        let mut again = std::process::Command::new("sh");
+        again.args(["-c", r#"ulimit -n 64 && exec "$0" ran_out_of_files"#]).arg(std::env::current_exe().unwrap());
+        let said = String::from_utf8(again.env("HAS_FEW_FILES", "1").output().unwrap().stdout).unwrap();
+        return assert!(said.contains("ok. 1 passed"), "{said}");
+    }
+    let bench = Bench::open(&echo().await, false).await;
+    let mut files: Vec<_> = std::iter::from_fn(|| std::fs::File::open("/dev/null").ok()).collect();
+    files.pop();
+    let _caller = bench.connect().await;
+    until(async || bench.rig.sites[0].running().await.is_err_and(|error| error.0.contains("ulimit -n"))).await;
+    drop(files);
+    bench.connect_and_call().await;
+}
+
 #[tokio::test]
 async fn what_the_proxy_cannot_honour_is_refused() {
     let rig = rig(vec![proxied("cart", &free_address(), &free_address(), false)]);

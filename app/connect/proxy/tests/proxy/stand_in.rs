@@ -1,4 +1,4 @@
-//! Stands in for the API of Toxiproxy 2.12, with one proxy. It moves no traffic.
+//! Stands in for the API of Toxiproxy 2, with one proxy. It moves no traffic.
 
 use std::sync::{Arc, Mutex, MutexGuard};
 

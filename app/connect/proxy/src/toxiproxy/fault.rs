@@ -130,7 +130,7 @@ async fn remove(api: &Api, names: &[String]) -> Result<(), TargetError> {
 
 fn by_hand(at: &Toxiproxy, names: &[String]) -> String {
     let command = |name: &String| {
-        Command::of(["toxiproxy-cli", "--host", &at.url, "toxic", "remove", "--toxicName", name, &at.proxy]).to_string()
+        Command::of(["toxiproxy-cli", "--host", &at.url, "toxic", "remove", "-n", name, &at.proxy]).to_string()
     };
     names.iter().map(command).collect::<Vec<_>>().join("; ")
 }

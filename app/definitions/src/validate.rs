@@ -38,6 +38,9 @@ impl Experiment {
         within("the number of services", self.target.services.len(), 0..=1_000)?;
         within("the number of reconfigurations", self.reconfigurations.len(), 0..=1_000)?;
         self.workload.check()?;
+        if self.workload.driver == crate::DriverKind::K6Job && self.target.kind != TargetKind::Kubernetes {
+            return Err(r#"workload: a k6 Job needs target.kind = "kubernetes""#.to_owned());
+        }
         self.check_target().map_err(|problem| format!("target: {problem}"))?;
         self.check_versions()?;
         for fault in &self.faults {

@@ -103,7 +103,10 @@ impl Performer<'_> {
         if share > MOST_CALM_ERRORS {
             let cause = format!("{:.0}% of the baseline's requests fail before any fault", 100.0 * share);
             return Err(match self.is_first {
-                true => RunError(format!("{cause}: check the workload's URL, login and expected statuses")).into(),
+                true => {
+                    let first = calm.name_of(EventKind::Note).map(|note| format!(". {note}")).unwrap_or_default();
+                    RunError(format!("{cause}: check the workload's URL, login and expected statuses{first}")).into()
+                }
                 false => Miss::Refused(format!("{cause}.")),
             });
         }

@@ -12,6 +12,7 @@ mod line;
 mod pages;
 mod redact;
 mod reply;
+mod rights;
 mod secret;
 mod service;
 mod tls;

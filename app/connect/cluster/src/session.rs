@@ -5,11 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 use std::time::Duration;
 
-use k8s_openapi::api::authorization::v1::SelfSubjectAccessReview;
 use k8s_openapi::api::core::v1::Namespace;
 use kube::Api;
-use kube::api::PostParams;
-use serde_json::{Value, json};
+use serde_json::Value;
 use shakedown_access::{Kube, KubeError};
 use shakedown_definitions::Experiment;
 use shakedown_definitions::rig::TargetError;
@@ -99,23 +97,11 @@ impl Session {
         group: &str,
         resource: &str,
     ) -> Result<(), TargetError> {
-        let name = if group.is_empty() { resource.to_owned() } else { format!("{resource} ({group})") };
-        let right = [namespace, verb, &name].map(str::to_owned);
+        let right = [namespace, verb, &format!("{group}/{resource}")].map(str::to_owned);
         if self.granted.borrow().contains(&right) {
             return Ok(());
         }
-        let (resource, subresource) = resource.split_once('/').unwrap_or((resource, ""));
-        let asked = json!({
-            "namespace": namespace, "verb": verb, "group": group, "resource": resource, "subresource": subresource,
-        });
-        let review: SelfSubjectAccessReview =
-            serde_json::from_value(json!({"spec": {"resourceAttributes": asked}})).unwrap_or_default();
-        let (api, how) = (Api::<SelfSubjectAccessReview>::all(self.kube.client()), PostParams::default());
-        let answer = self.kube.ask("create", "selfsubjectaccessreviews", api.create(&how, &review)).await;
-        if !answer.map_err(failed)?.status.is_some_and(|status| status.allowed) {
-            let scope = if namespace.is_empty() { "cluster".to_owned() } else { format!("namespace {namespace}") };
-            return Err(format!("the login lacks the right to {verb} {name} in the {scope}").into());
-        }
+        self.kube.require(namespace, verb, group, resource).await.map_err(failed)?;
         self.granted.borrow_mut().insert(right);
         Ok(())
     }

@@ -5,7 +5,9 @@
 
 mod built_in;
 mod faults;
+mod k6;
 mod load;
+mod locust;
 pub mod tally;
 
 use std::rc::Rc;
@@ -21,9 +23,12 @@ pub async fn attach(experiment: &Experiment, rig: &mut Rig) -> Result<(), Target
         return Ok(());
     }
     let experiment = Rc::new(experiment.clone());
+    let k6 = |place| Box::new(k6::K6 { experiment: experiment.clone(), place });
     let sender: Box<dyn Sender> = match experiment.workload.driver {
         DriverKind::BuiltIn => Box::new(built_in::BuiltIn(experiment.clone())),
-        other => return Err(format!("{} cannot send a workload", other.title()).into()),
+        DriverKind::Locust => Box::new(locust::Locust(experiment.clone())),
+        DriverKind::K6 => k6(Rc::new(k6::Machine(experiment.clone()))),
+        DriverKind::K6Job => k6(Rc::new(k6::Cluster::reach(experiment.clone()).await?)),
     };
     let load = Rc::new(Load::new(experiment, sender));
     rig.injectors.push(Rc::new(faults::Faults(load.clone())));

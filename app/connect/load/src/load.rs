@@ -1,6 +1,7 @@
 //! What all drivers do alike, as the parts that the runner knows.
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
+use std::path::PathBuf;
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -14,7 +15,7 @@ use crate::tally::{self, Ledger};
 pub const SUBJECT: &str = "Workload";
 /// How long a program or a server may take over one step.
 pub const PATIENCE: Duration = Duration::from_secs(60);
-/// Beside the timeout: how long the first reply of an experiment, and the last outcome of a run, may take.
+/// Beside the timeout: how long the last outcome of a run may take to be told.
 const SLACK: Duration = Duration::from_secs(12);
 
 /// One kind of driver.
@@ -63,14 +64,13 @@ pub struct Load {
     /// The kinds of fault that hold now.
     pub held: RefCell<Vec<FaultKind>>,
     ledger: RefCell<Ledger>,
-    has_served: Cell<bool>,
 }
 
 impl Load {
     pub fn new(experiment: Rc<Experiment>, sender: Box<dyn Sender>) -> Self {
         let ledger = RefCell::new(Ledger::new(experiment.workload.timeout));
-        let (flow, held, has_served) = Default::default();
-        Self { experiment, sender, flow, held, ledger, has_served }
+        let (flow, held) = Default::default();
+        Self { experiment, sender, flow, held, ledger }
     }
 
     fn ledger(&self) -> Ledger {
@@ -84,18 +84,13 @@ impl Load {
         self.flow.take();
         Ok(())
     }
+}
 
-    /// With a wrong address or login both versions would fail alike, and that must not pass for no regression.
-    async fn first_success(&self, ledger: &Ledger) -> Result<(), String> {
-        let is_decided = || ledger.has_served() || ledger.lock().breakdown().is_some();
-        wait_until(self.experiment.workload.timeout + SLACK, is_decided).await;
-        let (has_served, tally) = (ledger.has_served(), ledger.lock());
-        match tally.breakdown() {
-            Some(cause) => Err(cause.to_owned()),
-            None if has_served => Ok(()),
-            None => Err(format!("no request of the workload succeeds: {}", tally.first_trouble())),
-        }
-    }
+/// The full path of the workload's script, which must be there.
+pub fn script(experiment: &Experiment) -> Result<PathBuf, String> {
+    let path = experiment.path(experiment.workload.script.clone().unwrap_or_default());
+    let found = std::path::absolute(&path).ok().filter(|path| path.is_file());
+    found.ok_or_else(|| format!("there is no script {}: check workload.script", path.display()))
 }
 
 /// Whether `is_met` came true within `limit`.
@@ -113,15 +108,10 @@ impl Driver for Load {
         Box::pin(async {
             self.halt().await?;
             self.begin();
-            let ledger = self.ledger();
-            let flow = self.sender.flow(ledger.clone())?;
+            let flow = self.sender.flow(self.ledger())?;
             // It is kept before it starts, so that it can be halted if this is dropped.
             self.flow.replace(Some(flow.clone()));
-            let mut started = flow.start().await;
-            if started.is_ok() && !self.has_served.get() {
-                started = self.first_success(&ledger).await.map_err(TargetError);
-                self.has_served.set(started.is_ok());
-            }
+            let started = flow.start().await;
             if started.is_err() {
                 // The first error says more, and the site tries again when it closes.
                 self.halt().await.ok();
@@ -168,8 +158,11 @@ impl Source for Load {
     }
 
     fn read(&self, interval: Interval) -> Reply<'_, Recording> {
-        let mut series = self.ledger().lock().series(interval);
-        series.truncate(self.sender.kpi_count());
-        done(Recording::of_series(series))
+        let ledger = self.ledger();
+        let mut tally = ledger.lock();
+        let mut recording = Recording::of_series(tally.series(interval));
+        recording.series.truncate(self.sender.kpi_count());
+        recording.events.extend(tally.first_failure(interval));
+        done(recording)
     }
 }

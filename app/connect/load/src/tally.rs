@@ -11,8 +11,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 pub use samples::{KPIS, names};
-use shakedown_signals::Time;
-pub use shortfall::TOO_LATE;
+use shakedown_signals::{Event, EventKind, Interval, Time};
+pub use shortfall::{LATE, TOO_LATE};
 
 const SECOND: Duration = Duration::from_secs(1);
 
@@ -30,11 +30,6 @@ impl Ledger {
     pub fn lock(&self) -> MutexGuard<'_, Tally> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
-
-    /// Whether any request has succeeded.
-    pub fn has_served(&self) -> bool {
-        self.lock().seconds.values().any(|second| second.served > 0.0)
-    }
 }
 
 /// The outcomes of one run.
@@ -51,7 +46,6 @@ pub struct Tally {
     closed: Option<Time>,
     /// The seconds before this one have only their percentiles left.
     packed: i64,
-    first_failure: Option<String>,
     breakdown: Option<String>,
 }
 
@@ -66,6 +60,8 @@ struct Second {
     percentiles: Option<[f64; 3]>,
     departures: u32,
     late: u32,
+    /// Why the first of its requests failed.
+    failure: Option<String>,
     flaw: Option<String>,
 }
 
@@ -118,9 +114,32 @@ impl Tally {
         self.at(due + latency).served += f64::from(is_ok);
     }
 
-    /// Keeps what `cause` says, if no failure has been explained before.
-    pub fn explain(&mut self, cause: impl FnOnce() -> String) {
-        self.first_failure.get_or_insert_with(cause);
+    /// Of `ended` requests that were told of together, `failed` have failed. They count evenly over `length`.
+    pub fn spread(&mut self, start: Time, length: Duration, ended: f64, failed: f64, percentiles: [f64; 3]) {
+        for at in second_of(start)..=second_of(start + length) {
+            let overlap = Time::from_secs(at + 1).min(start + length).since(Time::from_secs(at).max(start));
+            let (share, second) = (overlap.div_duration_f64(length), self.seconds.entry(at).or_default());
+            second.ended += share * ended;
+            second.failed += share * failed;
+            second.served += share * (ended - failed);
+            second.percentiles = Some(percentiles);
+        }
+    }
+
+    /// Says why a request that was due at `due` has failed. One reason is kept for each second.
+    pub fn explain(&mut self, due: Time, cause: impl FnOnce() -> String) {
+        self.at(due).failure.get_or_insert_with(cause);
+    }
+
+    /// A note on the first failure within `interval`.
+    pub fn first_failure(&self, interval: Interval) -> Option<Event> {
+        let (start, cause) = self.within(interval).find_map(|(&start, it)| Some((start, it.failure.as_ref()?)))?;
+        let time = Time::from_secs(start).max(interval.start);
+        Some(Event::at(time, EventKind::Note, format!("The first request that failed: {cause}.")))
+    }
+
+    fn within(&self, interval: Interval) -> impl Iterator<Item = (&i64, &Second)> {
+        self.seconds.range(second_of(interval.start)..=second_of(interval.end.max(interval.start)))
     }
 
     /// Whether the run has ended, and nothing more will be learnt about its whole seconds.

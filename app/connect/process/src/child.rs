@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use shakedown_definitions::rig::TargetError;
 use tokio::io::AsyncWriteExt;
+use tokio::process::ChildStdout;
 use tokio::time::{sleep, timeout};
 
 use crate::Program;
@@ -31,6 +32,12 @@ impl Child {
     const DYING: Duration = Duration::from_secs(10);
 
     pub(crate) fn start(program: &Program, most_output: Option<usize>) -> Result<Self, TargetError> {
+        let (mut child, output) = Self::listen(program)?;
+        child.output = Tail::of(Some(output), most_output.unwrap_or(Tail::SHORT));
+        Ok(child)
+    }
+
+    pub(crate) fn listen(program: &Program) -> Result<(Self, ChildStdout), TargetError> {
         let name = program.name().to_owned();
         let mut group = Group::new().map_err(|error| format!("the watcher of {name} did not start: {error}"))?;
         let mut process = program.spawn(group.id())?;
@@ -40,9 +47,10 @@ impl Child {
             // A program need not read its input.
             tokio::spawn(async move { pipe.write_all(&input).await.ok() });
         }
-        let output = Tail::of(process.stdout.take(), most_output.unwrap_or(Tail::SHORT));
+        let pipe = process.stdout.take().ok_or_else(|| format!("{name} has no output"))?;
+        let output = Tail::of(None::<ChildStdout>, 0);
         let errors = Tail::of(process.stderr.take(), Tail::SHORT);
-        Ok(Self { name, state: Mutex::new(State { process, group }), output, errors })
+        Ok((Self { name, state: Mutex::new(State { process, group }), output, errors }, pipe))
     }
 
     /// Its process id, while it runs.

@@ -95,6 +95,11 @@ impl Program {
         Child::start(self, None)
     }
 
+    /// As [`Self::start`], and hands over its standard output, which must then be read.
+    pub fn listen(&self) -> Result<(Child, tokio::process::ChildStdout), TargetError> {
+        Child::listen(self)
+    }
+
     /// Starts it, and keeps its standard input open after [`Self::input`].
     pub fn converse(&self) -> Result<Dialogue, TargetError> {
         Dialogue::start(self)

@@ -127,12 +127,14 @@ impl Engine {
         }
         match outcome {
             _ if is_ok => drop(refused.map(|refused| refused.fetch_add(1, Ordering::Relaxed))),
-            Ok(Ok(status)) => tally.explain(|| format!("{} got the status {status}", template.title())),
-            Ok(Err(Failure::Broken(error))) => tally.explain(|| self.pool.line.explain(error.as_ref())),
+            Ok(Ok(status)) => tally.explain(due, || format!("{} got the status {status}", template.title())),
+            Ok(Err(Failure::Broken(error))) => tally.explain(due, || self.pool.line.explain(error.as_ref())),
             Ok(Err(Failure::Exhausted(error))) => tally.flaw(due, || {
                 format!("the driver ran out of sockets ({error}): lower workload.connections, or raise `ulimit -n`")
             }),
-            Err(_) => tally.explain(|| format!("{} took over {}", template.title(), duration::format(self.timeout))),
+            Err(_) => {
+                tally.explain(due, || format!("{} took over {}", template.title(), duration::format(self.timeout)))
+            }
         }
     }
 }

@@ -7,7 +7,7 @@ use shakedown_signals::{Interval, Time, duration, text};
 use super::{SECOND, Tally, second_of};
 
 /// A request that leaves later than this is late.
-const LATE: Duration = Duration::from_millis(100);
+pub const LATE: Duration = Duration::from_millis(100);
 /// The share of requests that may be late. A second's worth always may, so that one hiccup spoils no short run.
 const LATE_SHARE: f64 = 0.05;
 /// No request may leave later than this.
@@ -43,20 +43,13 @@ impl Tally {
         self.breakdown.as_deref()
     }
 
-    /// The best reason there is why nothing has succeeded.
-    pub fn first_trouble(&self) -> &str {
-        let flaw = self.seconds.values().find_map(|second| second.flaw.as_deref());
-        flaw.or(self.first_failure.as_deref()).unwrap_or("none was made, or none has ended")
-    }
-
     /// In what way the traffic over `interval` was not as planned.
     pub fn shortfall(&self, interval: Interval) -> Option<String> {
         if second_of(self.known) < second_of(interval.end.min(self.closed.unwrap_or(interval.end))) {
             return Some(self.breakdown().unwrap_or("the driver's results end before the run does").to_owned());
         }
-        let range = second_of(interval.start)..=second_of(interval.end.max(interval.start));
         let (mut all, mut late) = (0.0, 0.0);
-        for (_, second) in self.seconds.range(range) {
+        for (_, second) in self.within(interval) {
             if second.flaw.is_some() {
                 return second.flaw.clone();
             }

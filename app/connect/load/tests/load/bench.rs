@@ -41,11 +41,16 @@ pub struct Bench {
 
 /// What a run left.
 pub struct Run {
-    recording: Recording,
+    pub recording: Recording,
     pub shortfall: Option<String>,
 }
 
 impl Run {
+    /// Why the first request failed.
+    pub fn note(&self) -> &str {
+        &self.recording.events[0].name
+    }
+
     /// The samples of one KPI, of which there must be some.
     pub fn values(&self, metric: &str) -> &[f64] {
         let values = self.recording.find(&format!("client_{metric}")).unwrap().values();

@@ -43,11 +43,10 @@ fn a_target_that_hangs_is_errors_and_slow_replies_and_no_shortfall() {
 }
 
 #[test]
-fn a_target_that_dies_is_errors_and_no_shortfall_even_in_a_later_run() {
+fn a_target_that_dies_is_errors_and_no_shortfall() {
     run(async {
         let server = Server::new().await;
         let bench = Bench::new(&format!("url = '{}'", server.url)).await;
-        bench.run_for(0.0).await;
         server.answer(|_| Answer::Reset);
         let run = bench.run_for(2.5).await;
         assert_eq!((run.mean("errors"), run.most("throughput"), run.shortfall), (1.0, 0.0, None));
@@ -55,13 +54,12 @@ fn a_target_that_dies_is_errors_and_no_shortfall_even_in_a_later_run() {
 }
 
 #[test]
-fn a_workload_of_which_nothing_ever_succeeds_does_not_start() {
+fn the_recording_says_why_the_first_request_failed() {
     run(async {
         let server = Server::new().await;
         server.answer(|_| Answer::Status(404));
-        let bench = Bench::new(&format!("url = '{}/shop?a=1'\nrate = 5\ntimeout = '2s'", server.url)).await;
-        let error = bench.try_start().await.unwrap_err().0;
-        assert_eq!(error, "no request of the workload succeeds: GET /shop got the status 404");
+        let bench = Bench::new(&format!("url = '{}/shop?a=1'", server.url)).await;
+        assert_eq!(bench.run_for(1.5).await.note(), "The first request that failed: GET /shop got the status 404.");
     });
 }
 

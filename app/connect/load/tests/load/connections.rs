@@ -9,11 +9,10 @@ use rustls::{RootCertStore, ServerConfig};
 use crate::bench::{Bench, Run, run};
 use crate::server::{Answer, Seen, Server};
 
-/// A run in which the server goes by `rule`, after one in which all was well.
+/// A run in which the server goes by `rule`.
 async fn under(keys: &str, rule: fn(&Seen) -> Answer) -> (Run, Server) {
     let server = Server::new().await;
     let bench = Bench::new(&format!("url = '{}'\ntimeout = '30s'\n{keys}", server.url)).await;
-    bench.run_for(0.0).await;
     server.answer(rule);
     (bench.run_for(2.5).await, server)
 }
@@ -79,7 +78,7 @@ fn https_checks_the_server_and_shows_the_client_s_certificate() {
         let server = Server::behind(Some(Arc::new(config.unwrap()).into())).await;
         let text = |ca| format!("url = '{}'\nrate = 5\naccess = {{ ca = {ca}, {identity} }}", server.url);
         assert_eq!(Bench::new(&text(file("ca", issuer.pem()))).await.run_for(2.1).await.most("errors"), 0.0);
-        let error = Bench::new(&text(file("stranger", stranger))).await.try_start().await.unwrap_err().0;
-        assert!(error.contains("is not trusted"), "{error}");
+        let refused = Bench::new(&text(file("stranger", stranger))).await.run_for(1.5).await;
+        assert!(refused.note().contains("is not trusted"), "{}", refused.note());
     });
 }

@@ -7,5 +7,7 @@ mod built_in;
 mod connections;
 mod definition;
 mod faults;
+#[cfg(unix)]
+mod real;
 mod server;
 mod tally;

@@ -26,3 +26,4 @@ mod shop;
 mod verify;
 mod verify_sources;
 mod window;
+mod workload;

@@ -11,6 +11,7 @@ mod repeats;
 mod servers;
 mod timescales;
 mod verifier;
+mod workloads;
 
 use std::collections::BTreeMap;
 

@@ -7,6 +7,7 @@ import demo_sweep
 import demo_time
 import fault_kill_trials
 import kill_trials
+import versus_k6
 import versus_prometheus_client
 import versus_reelay
 from product import ROOT
@@ -26,5 +27,6 @@ if __name__ == "__main__":
     subprocess.run(["cargo", "build", "--release"], cwd=ROOT, check=True)
     measures = [demo_time.measure, versus_reelay.measure, versus_prometheus_client.measure, window_frames]
     measures += [kill_trials.measure, fault_kill_trials.measure, real_repeats, demo_sweep.measure]
+    measures += [versus_k6.measure]
     missed = [measure for measure in measures if not measure()]
     sys.exit(bool(missed))

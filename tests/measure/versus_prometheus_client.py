@@ -6,8 +6,6 @@ PROMETHEUS_BIN names the folder of `prometheus` and `promtool`, as under `.ci/se
 import csv
 import os
 import random
-import resource
-import socket
 import statistics
 import subprocess
 import sys
@@ -18,7 +16,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from product import BINARY, report
+from product import BINARY, free_address, report, timed
 
 SERIES = 1_000
 POINTS = 10_000
@@ -45,8 +43,7 @@ def prometheus(folder: Path) -> Iterator[str]:
     write_history(folder / "history")
     backfill = ["tsdb", "create-blocks-from", "openmetrics", "--quiet", "history", "data"]
     subprocess.run([programs / "promtool", *backfill], cwd=folder, check=True)
-    with socket.create_server(("127.0.0.1", 0)) as unused:
-        address = f"127.0.0.1:{unused.getsockname()[1]}"
+    address = free_address()
     options = [f"--config.file={os.devnull}", "--storage.tsdb.path=data", "--storage.tsdb.retention.time=100y"]
     options += [f"--web.listen-address={address}", "--log.level=error"]
     with subprocess.Popen([programs / "prometheus", *options], cwd=folder) as server:
@@ -58,14 +55,6 @@ def prometheus(folder: Path) -> Iterator[str]:
             yield f"http://{address}"
         finally:
             server.kill()
-
-
-def timed(command: list[str | Path]) -> tuple[float, float, str]:
-    """The user and system time of all threads of a command, its wall time, and its output."""
-    before, begun = resource.getrusage(resource.RUSAGE_CHILDREN), time.monotonic()
-    output = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime - before.ru_utime + after.ru_stime - before.ru_stime, time.monotonic() - begun, output
 
 
 def values_in(table: Path) -> int:

@@ -52,7 +52,7 @@ def serve(environment: Environment, **_: object) -> None:
         cpu = environment.runner.current_cpu_usage if environment.runner else 0
         return {"now": time.time(), "ended": news, "waiting": list(waiting.values()), "cpu": cpu}
 
-    if environment.web_ui:
+    if environment.web_ui and environment.web_ui.app:
         environment.web_ui.app.add_url_rule("/shakedown", view_func=report)
 
 

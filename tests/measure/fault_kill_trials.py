@@ -27,7 +27,9 @@ from trial_hosts import Hosts, status
 
 TRIALS = 100
 SIDE_BY_SIDE = 4
-LATEST_SIGNAL = 20
+# The seconds within which a signal comes.
+AFTER_THE_START = 15
+AFTER_A_REQUEST = 3
 SECONDS_TO_UNDO = 5
 BLOWS = ["SIGINT", "SIGTERM", "SIGKILL", "SIGKILL to the tree", "SIGKILL to the tree"]
 PAIR = (
@@ -95,7 +97,7 @@ class Trial:
         experiment.write_text(EXPERIMENT.format(target=self.system.target, url=url, faults=faults))
         command: list[str | Path] = [BINARY, "run", experiment, "--yes", "--project", project]
         with log.open("w") as output, subprocess.Popen(command, env=self.variables, stdout=output, stderr=output) as it:
-            time.sleep(self.random.uniform(0, LATEST_SIGNAL))
+            self.wait(it, log)
             if it.poll() is None:
                 self.strike(it)
             else:
@@ -106,6 +108,13 @@ class Trial:
         if self.outcome.problems or self.outcome.left or self.outcome.lost:
             print(self.outcome, log.read_text(), sep="\n", file=sys.stderr)
         return self.outcome
+
+    def wait(self, process: subprocess.Popen[bytes], log: Path) -> None:
+        """Waits for any moment, or in two trials of three for one that follows the request of some act."""
+        acts = self.random.choice([0, 0, 1, 2, 3, 4])
+        while log.read_text().count(": requested") < acts and process.poll() is None:
+            time.sleep(0.02)
+        time.sleep(self.random.uniform(0, AFTER_A_REQUEST if acts else AFTER_THE_START))
 
     def strike(self, process: subprocess.Popen[bytes]) -> None:
         outcome = self.outcome

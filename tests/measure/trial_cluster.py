@@ -96,9 +96,9 @@ class Cluster:
         name, is_deleted = about["name"], "deletionTimestamp" in about
         is_paused = about.get("annotations", {}).get("experiment.chaos-mesh.org/pause") == "true"
         runs = not (is_deleted or is_paused)
-        was_injected = runs or name in self.injected
-        (self.injected.add if runs else self.injected.discard)(name)
-        desired = "Run" if runs else "Stop"
+        was_injected, desired = runs or name in self.injected, "Run" if runs else "Stop"
+        if not runs:
+            self.injected.discard(name)
         if is_deleted:
             call("PATCH", f"{self.chaos}/{name}", {"metadata": {"finalizers": None}})
         elif status is None or status["experiment"]["desiredPhase"] != desired:
@@ -106,6 +106,7 @@ class Cluster:
             record = {"selectorKey": ".", "phase": "Injected" if runs else "Not Injected", **counts}
             records = [{"id": f"{self.name}/{pod}", **record} for pod in spec["selector"]["pods"][self.name]]
             status = {"experiment": {"desiredPhase": desired, "containerRecords": records}}
-            call(
-                "PATCH", f"{self.chaos}/{name}", {"metadata": {"finalizers": ["chaos-mesh/records"]}, "status": status}
-            )
+            patch = {"metadata": {"finalizers": ["chaos-mesh/records"]}, "status": status}
+            # Chaos Mesh injects only after it has written its finalizer and the desired phase.
+            if call("PATCH", f"{self.chaos}/{name}", patch) and runs:
+                self.injected.add(name)

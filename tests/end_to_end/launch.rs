@@ -120,9 +120,10 @@ fn after_a_crash_recover_restores_the_baseline_and_the_finished_run_is_kept() {
     let mut child = target.spawn(&RUN);
     eventually("the candidate's fault", || target.sandbox.read("git/version") == "new" && target.is_faulty());
     target.sandbox.call(&["recover"]).exits(0).prints("Nothing is left behind");
-    (child.kill().unwrap(), child.wait().unwrap());
-    target.sandbox.call(&["recover", "--dry-run"]).exits(1).prints("Left behind: Deployment of the candidate");
-    target.sandbox.call(&["recover"]).exits(0).prints("Undone: Deployment of the candidate");
+    child.kill().unwrap();
+    child.wait().unwrap();
+    target.sandbox.call(&["recover", "--dry-run"]).exits(1).prints("Left behind: The candidate");
+    target.sandbox.call(&["recover"]).exits(0).prints("Undone: The candidate");
     assert_eq!((target.is_faulty(), target.sandbox.read("git/version").as_str()), (false, "old"));
     assert_eq!(target.sandbox.stored_runs("p.shakedown").len(), 1);
     target.sandbox.write("git/version", "theirs");

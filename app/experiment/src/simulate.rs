@@ -5,7 +5,7 @@ use std::sync::mpsc;
 use std::thread;
 
 use shakedown_definitions::rig::Simulation;
-use shakedown_definitions::{Experiment, RunKey};
+use shakedown_definitions::{Experiment, RunKey, Side, Version};
 
 use crate::{Cancel, RunError, Step, Terms, conduct, plan};
 
@@ -25,6 +25,8 @@ pub fn run_all<E: From<RunError>>(
     let (next, halted) = (AtomicUsize::new(0), AtomicBool::new(false));
     // A bounded channel keeps recordings from piling up in memory behind a slow disk.
     let (sender, steps) = mpsc::sync_channel(2 * workers);
+    // Each run has a copy of its own, so the candidate is not deployed over the baseline.
+    let of_candidate = Experiment { baseline: Version::default(), ..experiment.clone() };
     let work = |sender: mpsc::SyncSender<Result<Step, RunError>>| {
         let pass_on = |step| {
             match &step {
@@ -36,6 +38,7 @@ pub fn run_all<E: From<RunError>>(
         };
         while !cancel.is_requested() && !halted.load(Ordering::Relaxed) {
             let &key = runs.get(next.fetch_add(1, Ordering::Relaxed))?;
+            let experiment = if key.side == Side::Candidate { &of_candidate } else { experiment };
             let run = async {
                 let rig = target.rig(experiment, plan::seeds(experiment, key));
                 conduct(&rig, experiment, &[key], terms, cancel, &pass_on).await

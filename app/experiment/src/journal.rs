@@ -11,6 +11,9 @@ use shakedown_definitions::rig::{Journal, Reply, TargetError, Undo};
 
 const LOCK: &str = "lock";
 
+/// A step's number, and the step or why it cannot be read.
+type Entry = (u64, Result<Undo, TargetError>);
+
 /// A journal that this process holds.
 #[derive(Debug)]
 pub struct FileJournal {
@@ -59,8 +62,8 @@ impl FileJournal {
         folders.into_iter().filter_map(take).collect()
     }
 
-    /// The steps that are still to be taken, in that order, each with its number or why it cannot be read.
-    pub fn steps(&self) -> Result<Vec<(u64, Result<Undo, TargetError>)>, TargetError> {
+    /// The steps that are still to be taken, in that order.
+    pub fn steps(&self) -> Result<Vec<Entry>, TargetError> {
         let read = |path: PathBuf| {
             let number = path.file_name()?.to_str()?.strip_suffix(".json")?.parse().ok()?;
             let undo = fs::read(&path).and_then(|bytes| Ok(serde_json::from_slice(&bytes)?));

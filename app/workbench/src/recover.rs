@@ -126,7 +126,7 @@ pub fn cluster_of(experiment: &Experiment) -> Option<(Cluster, String)> {
 pub fn recover_cluster(cluster: &Cluster, identity: &str, undoes: bool) -> Result<Vec<Leftover>, Error> {
     finish(async {
         let abandoned = Abandoned::find(cluster).await?;
-        if !identity.is_empty() && abandoned.place.identity != identity {
+        if !identity.is_empty() && !abandoned.place.is(identity) {
             let server = &abandoned.place.server;
             return Err(Error::Refused(format!(
                 "the cluster at {server} is not the one that the experiment is bound to"

@@ -16,7 +16,6 @@ use crate::{Cancel, Error, Launch, Study};
 
 /// What a running experiment tells.
 #[derive(Clone, Debug)]
-#[expect(clippy::large_enum_variant, reason = "a run sends only a few of these")]
 pub enum Progress {
     /// These runs were finished earlier, and are not made again.
     Resumed(Vec<RunKey>),

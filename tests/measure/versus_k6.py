@@ -83,7 +83,7 @@ def efficiency(command: list[str | Path], url: str, rate: int) -> float:
 
 
 def measure() -> bool:
-    ratios = []
+    ratios, rows = [], []
     with tempfile.TemporaryDirectory() as name, nginx(folder := Path(name)) as url:
         for rate in RATES:
             commands = [shakedown(folder, url, rate), *(k6(folder, url, rate, n) for n in (1, os.cpu_count() or 1))]
@@ -91,7 +91,8 @@ def measure() -> bool:
             tries = [[efficiency(command, url, rate) for command in commands] for _ in range(TRIES)]
             ours, theirs = statistics.median(row[0] for row in tries), max(max(row[1:]) for row in tries)
             ratios.append(ours / theirs if theirs else math.nan)
-            print(f"| {rate:,} | {ours:,.0f} | {theirs:,.0f} | {ratios[-1]:.1f} |", flush=True)
+            rows.append(f"| {rate:,} | {ours:,.0f} | {theirs:,.0f} | {ratios[-1]:.1f} |")
+    print("| Rate | Shakedown, the median | k6, its best | Ratio |", *rows, sep="\n")
     figure = " and ".join(f"{ratio:.1f}" for ratio in ratios)
     is_met = all(ratio >= LEAST for ratio in ratios)
     return report(f"the driver sends {figure} times the requests per CPU-second of k6", str(LEAST), is_met=is_met)

@@ -21,7 +21,7 @@ impl Injector for Faults {
         Box::pin(async {
             let load = self.0.clone();
             if !fault.service.is_empty() && load.experiment.edge.as_ref() != Some(&fault.service) {
-                let advice = "remove its service, or make that the experiment's edge";
+                let advice = "remove its service";
                 return Err(format!("it strikes the whole workload, and not {} alone: {advice}", fault.service).into());
             }
             let preview = load.sender.preview(fault)?;

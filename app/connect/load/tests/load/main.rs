@@ -7,6 +7,7 @@ mod built_in;
 mod connections;
 mod definition;
 mod faults;
+mod locust;
 #[cfg(unix)]
 mod real;
 mod server;

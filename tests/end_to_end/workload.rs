@@ -6,7 +6,8 @@ use crate::sandbox::Sandbox;
 /// One run against `url`, with `keys` after the workload's.
 pub fn experiment(url: &str, keys: &str) -> String {
     format!(
-        "name = 'Load'\nrepeats = 1\ntarget.kind = 'local'\nschedule = {{ warm_up = '0s', calm = '4s', recovery = '1s' }}
+        "name = 'Load'\nrepeats = 1\ntarget.kind = 'local'
+        schedule = {{ warm_up = '0s', calm = '4s', recovery = '1s' }}
         hypothesis = [{{ name = 'None fails', claim = 'always client_errors < 1%' }}]
         [workload]\nurl = '{url}'\n{keys}"
     )

@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use futures_util::{SinkExt, StreamExt};
 use serde_json::{Value, json};
-use shakedown_access::Client;
+use shakedown_access::{Client, Line};
 use shakedown_definitions::source::{Route, Source, SourceKind};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
@@ -145,6 +145,17 @@ async fn a_service_leads_to_the_named_port_of_a_ready_pod() {
     fails_with(&cluster.source("prom:1234"), "has no port 1234; it has 9090").await;
     fails_with(&cluster.source("prom.shop"), "could not get services in the namespace shop (404)").await;
     fails_with(&cluster.source("127.0.0.1:9090"), "the host of a port-forward is a service").await;
+}
+
+#[tokio::test]
+async fn a_bare_connection_leads_to_the_pod_too() {
+    let cluster = Cluster::start(vec![pod("ready", true, 8080)]).await;
+    let line = Line::open(&cluster.source("prom:9090")).await.unwrap();
+    let (mut stream, mut reply) = (line.connect().await.unwrap(), Vec::new());
+    stream.write_all(format!("GET / HTTP/1.1\r\nhost: {}\r\n\r\n", line.host()).as_bytes()).await.unwrap();
+    while !reply.ends_with(b"ready:8080 as prom:9090") {
+        assert!(stream.read_buf(&mut reply).await.unwrap() > 0);
+    }
 }
 
 #[tokio::test]

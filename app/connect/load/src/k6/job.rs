@@ -121,7 +121,8 @@ impl Job {
             "ttlSecondsAfterFinished": 60,
             "template": {"metadata": {"labels": labels}, "spec": pod},
         });
-        json!({"apiVersion": "batch/v1", "kind": "Job", "metadata": {"name": self.name, "labels": labels}, "spec": spec})
+        let metadata = json!({"name": self.name, "labels": labels});
+        json!({"apiVersion": "batch/v1", "kind": "Job", "metadata": metadata, "spec": spec})
     }
 
     /// The Job comes first: it owns the ConfigMap, which so goes with it, and its pod waits for that.

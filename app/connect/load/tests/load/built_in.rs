@@ -67,23 +67,23 @@ fn the_recording_says_why_the_first_request_failed() {
 fn every_run_sends_the_same_requests_in_their_weights_and_another_seed_sends_others() {
     run(async {
         let server = Server::new().await;
-        let requests = "request = [{ path = 'often', weight = 3 }, { path = 'seldom' }]";
-        let text = format!("url = '{}'\nrate = 150\nconnections = 1\ntimeout = '1m'\n{requests}", server.url);
+        let rare: String = (0..999).map(|number| format!("{{ path = '{number}' }},")).collect();
+        let text = format!("url = '{}'\nrate = 150\nrequest = [{rare} {{ path = 'often', weight = 333 }}]", server.url);
         let bench = Bench::new(&text).await;
         let reseeded = Bench::of(shakedown_definitions::Experiment { seed: 2, ..bench.experiment.clone() }).await;
         let mut runs = Vec::new();
         for bench in [&bench, &bench, &reseeded] {
             let before = server.count("");
             let start = bench.start().await;
-            until(|| server.count("") >= before + 300).await;
+            until(|| server.count("") >= before + 500).await;
             bench.stop(start).await;
-            pause(0.3).await;
-            let often = server.seen()[before..][..300].iter().map(|it| it.text.contains("/often")).collect();
-            runs.push(often);
+            runs.push(server.seen().into_iter().skip(before).map(|seen| seen.text).collect());
         }
-        let [first, second, other]: [Vec<bool>; 3] = runs.try_into().unwrap();
-        assert!(first == second && first != other);
-        assert!((200..250).contains(&first.iter().filter(|&&is_often| is_often).count()));
+        let [first, second, other]: [Vec<String>; 3] = runs.try_into().unwrap();
+        // Requests that leave together may overtake each other, so the start of one run is sought in all of another.
+        let is_replayed_in = |run: &[String]| first[..150].iter().all(|request| run.contains(request));
+        assert!(is_replayed_in(&second) && !is_replayed_in(&other));
+        assert!((95..155).contains(&first[..500].iter().filter(|request| request.contains("/often")).count()));
     });
 }
 

@@ -3,6 +3,8 @@
 use serde::{Deserialize, Serialize};
 use shakedown_signals::names;
 
+use crate::Workload;
+
 /// What a KPI measures.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -140,7 +142,7 @@ impl KpiRules {
 
     /// The meaning of each of a comparison's KPIs.
     ///
-    /// What users feel at the edge decides. Only where there is no such KPI do the others step in.
+    /// What users feel at the edge decides, and what a driver measures in their place. Only where there is no such KPI do the others step in.
     pub fn meanings(&self, kpis: &[&str]) -> Vec<KpiMeaning> {
         let unset = KpiSetting::default();
         let settings: Vec<&KpiSetting> = kpis.iter().map(|kpi| self.setting(kpi).unwrap_or(&unset)).collect();
@@ -152,7 +154,7 @@ impl KpiRules {
                 KpiMeaning {
                     role,
                     direction: setting.direction.unwrap_or(usual),
-                    decides: role.is_felt() && self.is_at_edge(kpi),
+                    decides: role.is_felt() && (self.is_at_edge(kpi) || Workload::measures(kpi)),
                     absent_is_zero: setting.absent_is_zero,
                 }
             })
@@ -238,6 +240,7 @@ mod tests {
         assert_eq!(deciding(&KpiRules::default(), &kpis), [true, false, true]);
         let mut rules = KpiRules { edge: Some("Web".into()), ..KpiRules::default() };
         assert_eq!(deciding(&rules, &kpis), [true, false, false]);
+        assert_eq!(deciding(&rules, &["web_errors", "client_errors", "client_api_errors"]), [true, true, false]);
         rules.set(KpiSetting { name: "WEB_CPU".into(), decides: Some(true), ..KpiSetting::default() });
         assert_eq!(deciding(&rules, &kpis), [true, true, false]);
     }

@@ -149,6 +149,12 @@ impl Workload {
     pub const CLIENT: &str = "client";
     const USUAL_TIMEOUT: Duration = Duration::from_secs(5);
 
+    /// Whether `kpi` is one of those that a driver measures.
+    pub fn measures(kpi: &str) -> bool {
+        let measure = kpi.strip_prefix(Self::CLIENT).unwrap_or_default();
+        ["_errors", "_throughput", "_latency_p50", "_latency_p95", "_latency_p99"].contains(&measure)
+    }
+
     fn is_usual_timeout(timeout: &Duration) -> bool {
         *timeout == Self::USUAL_TIMEOUT
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use egui::{Button, RichText, Ui};
 use egui_extras::Column;
-use shakedown_workbench::signals::{CallGraph, Level, Recording, Time, Unit, text};
+use shakedown_workbench::signals::{CallGraph, Event, EventKind, Level, Recording, Time, Unit, duration, text};
 use shakedown_workbench::{Latest, Wake};
 
 use crate::theme::Palette;
@@ -72,7 +72,13 @@ impl Records {
             Some(Tab::Calls) => self.calls_ui(ui, recording, wake),
             Some(Tab::Events) => rows_ui(ui, &[("Time", 190.0), ("Event", 0.0)], recording.events.len(), |at, row| {
                 time_cell(row, recording.events[at].interval.start);
-                row.col(|ui| drop(ui.label(&recording.events[at].name)));
+                let Event { kind, name, interval } = &recording.events[at];
+                let words = match kind {
+                    EventKind::Running => format!("Running: {}", name.replace('\n', "; ")),
+                    EventKind::Fault => format!("{name}, for {}", duration::roughly(interval.duration())),
+                    _ => name.clone(),
+                };
+                row.col(|ui| drop(ui.add(egui::Label::new(words).truncate())));
             }),
             None => {}
         }

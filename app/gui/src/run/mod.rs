@@ -218,7 +218,7 @@ impl RunScreen {
     fn work_ui(&mut self, ui: &mut Ui) {
         let (is_live, experiment) = (!self.is_quiet_simulation(), &self.plan.experiment);
         ui.add_space(8.0);
-        ui.columns_const(|[left, right]| {
+        two_columns(ui, |left, right| {
             left.vertical(|ui| match &mut self.work {
                 Some(Work::Day(day)) => {
                     drop(ui.add_enabled_ui(day.job.is_some(), |ui| day.ui(ui, experiment, &self.monitor)))
@@ -242,4 +242,14 @@ impl RunScreen {
             self.monitor.log_ui(ui);
         }
     }
+}
+
+/// Two columns with room between them.
+fn two_columns(ui: &mut Ui, content: impl FnOnce(&mut Ui, &mut Ui)) {
+    let usual = std::mem::replace(&mut ui.spacing_mut().item_spacing.x, 24.0);
+    ui.columns_const(|[left, right]| {
+        (left.spacing_mut().item_spacing.x, right.spacing_mut().item_spacing.x) = (usual, usual);
+        content(left, right);
+    });
+    ui.spacing_mut().item_spacing.x = usual;
 }

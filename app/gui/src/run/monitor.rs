@@ -95,7 +95,7 @@ impl Monitor {
     pub fn log_ui(&self, ui: &mut Ui) {
         ui.label(section("Events"));
         well(ui).show(ui, |ui| {
-            let area = ScrollArea::vertical().id_salt("events").max_height(180.0).min_scrolled_height(180.0);
+            let area = ScrollArea::vertical().id_salt("events").max_height(160.0).min_scrolled_height(160.0);
             area.auto_shrink([false, true]).stick_to_bottom(true).show(ui, |ui| {
                 ui.spacing_mut().interact_size.y = 0.0;
                 ui.spacing_mut().item_spacing.y = 4.0;

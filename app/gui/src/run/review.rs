@@ -11,7 +11,7 @@ use shakedown_workbench::store::Project;
 use shakedown_workbench::telemetry::parse_deadline;
 use shakedown_workbench::{Error, Job, Journals, Launch, Remedy, USUAL_FAULT_LIMIT, Wake, cluster_of, recover_cluster};
 
-use super::Plan;
+use super::{Plan, two_columns};
 use crate::theme::Palette;
 use crate::widgets::{
     ask, button, caption, duration_field, emphasis, error, icon, labelled, prose, section, text_field,
@@ -120,7 +120,7 @@ impl Review {
         }
         let Some((launch, _)) = self.checked() else { return false };
         ui.add_space(8.0);
-        ui.columns_const(|[left, right]| {
+        two_columns(ui, |left, right| {
             // Columns stretch their text from edge to edge, unless it has a layout of its own.
             left.vertical(|ui| {
                 ui.label(section("Checks"));
@@ -183,7 +183,7 @@ impl Review {
     }
 }
 
-pub fn check_ui(ui: &mut Ui, check: &Check) {
+fn check_ui(ui: &mut Ui, check: &Check) {
     let palette = Palette::of(ui);
     let (symbol, colour, word) = match check.outcome {
         Outcome::Failed => (Icon::OctagonX, palette.bad, ": failed"),

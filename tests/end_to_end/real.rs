@@ -5,6 +5,8 @@
 mod chaos_toolkit;
 mod discover;
 #[cfg(unix)]
+mod kubernetes;
+#[cfg(unix)]
 mod nginx;
 mod pod_faults;
 mod repeats;

@@ -57,6 +57,10 @@ impl Arguments {
             cluster.map_or(Ok(Vec::new()), |(cluster, identity)| recover_cluster(&cluster, &identity, !self.dry_run))
         });
         for leftover in in_cluster.iter().flatten() {
+            // The cluster only names this step, and this machine's journal had it.
+            if leftover.by_hand.is_empty() && found.iter().any(|known| known.what == leftover.what) {
+                continue;
+            }
             found.retain(|known| known.undone || known.what != leftover.what || known.place != leftover.place);
             found.push(leftover.clone());
         }

@@ -133,6 +133,13 @@ pub fn recover_cluster(cluster: &Cluster, identity: &str, undoes: bool) -> Resul
             )));
         }
         let mut outcomes = if undoes { abandoned.recover().await? } else { Vec::new() }.into_iter();
-        Ok(abandoned.steps.iter().map(|step| Leftover::of(step, outcomes.next())).collect())
+        let elsewhere = abandoned.elsewhere.iter().map(|(what, machine)| Leftover {
+            what: what.clone(),
+            place: format!("from {machine}"),
+            by_hand: String::new(),
+            undone: false,
+            problem: Some(format!("only {machine} has its undo: run `shakedown recover` there, unless that is done")),
+        });
+        Ok(abandoned.steps.iter().map(|step| Leftover::of(step, outcomes.next())).chain(elsewhere).collect())
     })
 }

@@ -19,7 +19,7 @@ use shakedown_signals::text;
 use crate::flight::Flight;
 use crate::helm::Upgrade;
 use crate::journal;
-use crate::rollout::await_rest;
+use crate::rollout::{await_rest, is_ending};
 use crate::session::{Session, failed};
 use crate::step::Step;
 use crate::workloads::Controller;
@@ -149,6 +149,11 @@ impl Changing {
         self.flight.send(async move { change.make(&kube).await }).await
     }
 
+    /// An object that is being deleted is as good as gone.
+    async fn live(&self, change: &Change) -> Result<Option<Value>, TargetError> {
+        Ok(change.object.get(&self.session.kube).await.map_err(failed)?.filter(|live| !is_ending(live)))
+    }
+
     async fn apply_all(&self) -> Result<(), TargetError> {
         let (Self { session, plan, .. }, mut made) = (self, Vec::new());
         if let Some(upgrade) = &plan.upgrade {
@@ -160,7 +165,7 @@ impl Changing {
         for change in &plan.changes {
             made.push(match plan.upgrade {
                 None => self.make(change).await?,
-                Some(_) => change.object.get(&session.kube).await.map_err(failed)?,
+                Some(_) => self.live(change).await?,
             });
         }
         self.made.replace(made);
@@ -177,7 +182,7 @@ impl Changing {
         // Jobs and pods may go once their work is done.
         let lasts = |change: &Change| !change.object.kind.is("batch", &["Job"]) && !change.object.kind.is("", &["Pod"]);
         for (change, made) in self.plan.changes.iter().zip(made).filter(|(change, _)| lasts(change)) {
-            let live = change.object.get(&self.session.kube).await.map_err(failed)?;
+            let live = self.live(change).await?;
             if let Some(drift) = change.drift(made.as_ref(), live.as_ref()) {
                 let who = "Argo CD, Flux or a colleague may have put another version there";
                 return Err(format!("{} {drift}: {who}", change.object).into());

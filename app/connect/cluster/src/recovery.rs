@@ -62,7 +62,7 @@ pub struct Abandoned {
     pub steps: Vec<Undo>,
     /// What else that runner left, such as a fault of commands, each with the machine that alone can undo it.
     /// [`Self::recover`] only strikes these, so tell the user of them.
-    pub elsewhere: Vec<String>,
+    pub elsewhere: Vec<(String, String)>,
     session: Rc<Session>,
     /// Those of `steps`, then those of `elsewhere`.
     entries: Vec<Entry>,
@@ -82,7 +82,7 @@ impl Abandoned {
         for entry in &entries {
             let (what, by_hand) = (entry.text("what"), entry.text("by-hand"));
             if !entry.is_whole() {
-                elsewhere.push(entry.title());
+                elsewhere.push((what, entry.text("machine")));
                 continue;
             }
             // One that cannot be read is listed all the same, and fails in its turn.

@@ -8,7 +8,6 @@ use std::collections::BTreeSet;
 use std::pin::Pin;
 use std::rc::Rc;
 
-use serde_json::Value;
 use shakedown_definitions::rig::{Check, Reply, Running, Site, TargetError};
 use shakedown_definitions::{Deploy, Version};
 use shakedown_signals::text;
@@ -17,7 +16,7 @@ use crate::journal::Entry;
 use crate::lock::{self, Lock, this_machine};
 use crate::objects::Kind;
 use crate::session::{Session, failed};
-use crate::workloads::Controller;
+use crate::workloads::{Controller, PodsByOwner};
 use crate::{faults, rollout};
 
 pub(crate) struct Namespace {
@@ -37,9 +36,11 @@ impl Namespace {
         Self { session: session.clone(), digests: running::Digests::default() }
     }
 
-    async fn look(&self) -> Result<(Vec<Controller>, Vec<Value>), TargetError> {
+    async fn look(&self) -> Result<(Vec<Controller>, PodsByOwner), TargetError> {
         let kube = &self.session.kube;
-        tokio::try_join!(Controller::all(kube), async { Kind::pods().list(kube, "").await.map_err(failed) })
+        tokio::try_join!(Controller::all(kube), async {
+            Kind::pods().list(kube, "").await.map(PodsByOwner::new).map_err(failed)
+        })
     }
 
     fn deploys(&self) -> impl Iterator<Item = &Deploy> {
@@ -83,7 +84,8 @@ impl Namespace {
         }
         let mut others = Vec::new();
         for workload in &all {
-            if touched.contains(&workload.object) { &mut ours } else { &mut others }.extend(workload.unrest(&pods));
+            if touched.contains(&workload.object) { &mut ours } else { &mut others }
+                .extend(workload.unrest(pods.of(workload)));
         }
         Ok(Unrest { ours, others })
     }
@@ -132,7 +134,7 @@ impl Site for Namespace {
         Box::pin(async {
             let (all, pods) = self.look().await?;
             self.session.pin_rollbacks(&all).await;
-            Ok(all.iter().map(|it| (it.object.to_string(), self.digests.describe(it, &pods))).collect())
+            Ok(all.iter().map(|it| (it.object.to_string(), self.digests.describe(it, pods.of(it)))).collect())
         })
     }
 

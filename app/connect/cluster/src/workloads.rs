@@ -1,5 +1,7 @@
 //! Deployments, StatefulSets and DaemonSets, and the services that they stand for.
 
+use std::collections::BTreeMap;
+
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
 use kube::core::Selector;
 use serde::Deserialize;
@@ -24,7 +26,11 @@ pub(crate) struct Controller {
 }
 
 impl Controller {
-    pub fn new(object: Object, json: Value) -> Self {
+    pub fn new(object: Object, mut json: Value) -> Self {
+        // The items of a list lack these.
+        if let Some(table) = json.as_object_mut() {
+            table.extend([("apiVersion".into(), "apps/v1".into()), ("kind".into(), object.kind.kind.clone().into())]);
+        }
         let selector = LabelSelector::deserialize(&json["spec"]["selector"]).ok();
         let selector = selector.and_then(|it| Selector::try_from(it).ok()).unwrap_or_default().to_string();
         Self { object, selector, json }
@@ -57,11 +63,36 @@ impl Controller {
 
     /// Whether `pod` is its own. Labels do not tell, since those of a canary or a Job may match too.
     pub fn owns(&self, pod: &Value) -> bool {
-        let (Object { kind, name }, hash) = (&self.object, text_at(pod, "/metadata/labels/pod-template-hash"));
-        items(pod, "/metadata/ownerReferences").iter().any(|owner| match text_at(owner, "/kind") {
-            "ReplicaSet" => kind.kind == "Deployment" && text_at(owner, "/name").rsplit_once('-') == Some((name, hash)),
-            other => other == kind.kind && owner["name"] == *name,
-        })
+        owner(pod) == Some((&self.object.kind.kind, &self.object.name))
+    }
+}
+
+/// The kind and name of what controls `pod`, where a ReplicaSet stands for its Deployment.
+fn owner(pod: &Value) -> Option<(&str, &str)> {
+    let owner = items(pod, "/metadata/ownerReferences").iter().find(|owner| owner["controller"] == true)?;
+    match (text_at(owner, "/kind"), text_at(owner, "/name")) {
+        ("ReplicaSet", name) => {
+            let hash = pod["metadata"]["labels"]["pod-template-hash"].as_str()?;
+            Some(("Deployment", name.strip_suffix(hash)?.strip_suffix('-')?))
+        }
+        other => Some(other),
+    }
+}
+
+/// Pods by the name of their workload, so that none has to look through all.
+pub(crate) struct PodsByOwner(BTreeMap<String, Vec<Value>>);
+
+impl PodsByOwner {
+    pub fn new(pods: Vec<Value>) -> Self {
+        let mut sorted: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for pod in pods {
+            sorted.entry(owner(&pod).unwrap_or_default().1.to_owned()).or_default().push(pod);
+        }
+        Self(sorted)
+    }
+
+    pub fn of(&self, workload: &Controller) -> &[Value] {
+        self.0.get(&workload.object.name).map_or(&[], Vec::as_slice)
     }
 }
 

@@ -33,7 +33,8 @@ impl Namespace {
     pub(super) async fn checks(&self) -> Vec<Check> {
         let place = &self.session.place;
         let found = self.session.find_namespace().await;
-        let mut checks = vec![Check::of("Cluster", found.map(|()| format!("{}, {}", place.title(), place.identity)))];
+        let mut checks =
+            vec![Check::of("Cluster", found.map(|()| format!("{}, identity {}", place.title(), place.identity)))];
         if checks[0].outcome == Outcome::Passed {
             checks.push(Check::of("Rights", self.rights().await));
         }

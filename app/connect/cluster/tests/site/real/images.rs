@@ -21,6 +21,8 @@ async fn an_image_is_rolled_out_and_taken_back_without_a_trace() {
     let (runner, before) = (stage.open().await, (stage.at(CART, "/spec"), managers()));
     let act = runner.prepare(Side::Candidate, &image("cart:2")).await.unwrap();
     assert_eq!(act.preview().reach, "deployment/cart from cart:1 to cart:2");
+    let same = runner.prepare(Side::Candidate, &image("cart:1")).await.unwrap();
+    assert_eq!(same.preview().reach, "deployment/cart has cart:1 already");
     says(act.undo_step().unwrap().by_hand, "set image deployment/cart 'main=cart:1'");
     assert_eq!(stage.at(CART, "/metadata/generation"), 1);
     let act = runner.begin(act).await;

@@ -70,7 +70,7 @@ async fn another_machine_waits_out_a_dead_runners_lock_and_undoes_its_steps_last
     let names: Vec<_> = abandoned.steps.iter().map(|step| step.what.as_str()).collect();
     assert_eq!(names, ["Roll back cart", "The candidate (deployment/cart from cart:1 to cart:2)"]);
     assert!(abandoned.steps.iter().all(|step| !step.step.to_string().contains("theirs")));
-    says(abandoned.elsewhere.concat(), "Flush the cache");
+    assert_eq!(abandoned.elsewhere[0].0, "Flush the cache");
     assert_eq!(abandoned.recover().await.unwrap(), [Ok(()), Ok(())]);
     assert_eq!((stage.at(CART, IMAGE), stage.entries(), stage.names("leases")), (json!("cart:1"), vec![], vec![]));
     next.site().open().await.unwrap();

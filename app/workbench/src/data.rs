@@ -30,7 +30,7 @@ pub struct Annotations {
 }
 
 impl Annotations {
-    /// Adds them to `recording`, in place of any fault or normal time that it had.
+    /// Adds them to `recording`, in place of any fault or normal time that it had. A recorded fault stays as a note.
     pub fn apply(&self, recording: &mut Recording) -> Result<(), String> {
         for (kpi, unit) in &self.units {
             let position = names::find("KPI", kpi, recording.series.iter().map(Series::name))
@@ -51,7 +51,9 @@ impl Annotations {
                     all.start, all.end
                 ));
             }
-            recording.events.retain(|event| event.kind != kind);
+            recording.events.retain(|event| event.kind != kind || event.name != name);
+            // What was recorded, as on a game day, is more than a mark and must not be lost.
+            recording.events.iter_mut().filter(|event| event.kind == kind).for_each(|event| event.kind = EventKind::Note);
             recording.events.push(Event { kind, name: name.to_owned(), interval });
         }
         let overlaps = |normal: Interval| {

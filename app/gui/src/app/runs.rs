@@ -44,6 +44,7 @@ impl Shakedown {
         let Some(update) = self.run.as_mut().and_then(RunScreen::update) else { return };
         let is_watched = matches!(self.page, Page::Run) && self.opening.is_none();
         let failure = match update {
+            Update::Checked => None,
             Update::Kept => return self.list(),
             Update::Study(study) if is_watched && study.failure.is_none() => {
                 self.prepare("Judging", move |_| Opened::verdict(study.reloaded()?));

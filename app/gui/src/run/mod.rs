@@ -40,6 +40,8 @@ pub enum Message {
 
 /// What has become of a launch.
 pub enum Update {
+    /// A check has ended, which may have undone what was left behind.
+    Checked,
     /// The project holds more than it did.
     Kept,
     Study(Box<Study>),
@@ -132,7 +134,9 @@ impl RunScreen {
 
     /// Takes in what the jobs have reported.
     pub fn update(&mut self) -> Option<Update> {
-        self.review.update();
+        if self.review.update() {
+            return Some(Update::Checked);
+        }
         let (experiment, monitor) = (&self.plan.experiment, &mut self.monitor);
         let update = match self.work.as_mut()? {
             Work::Runs(runs) => runs.update(experiment, monitor)?,
@@ -142,7 +146,7 @@ impl RunScreen {
             },
         };
         self.failure = match &update {
-            Update::Kept => None,
+            Update::Checked | Update::Kept => None,
             Update::Study(study) => study.failure.clone().map(|it| (it, study.home.as_ref().map(|(_, item)| *item))),
             Update::GameDay(day) => day.failure.clone().map(|it| (it, day.id.map(Item::Recording))),
             Update::Failed(failure) => Some((failure.clone(), None)),

@@ -59,10 +59,10 @@ impl Review {
         }));
     }
 
-    pub fn update(&mut self) {
-        if let Some(result) = Job::finished(&mut self.checking) {
-            self.checked = Some(result.map_err(|error| error.to_string()));
-        }
+    /// Returns whether a check has just ended.
+    pub fn update(&mut self) -> bool {
+        let result = Job::finished(&mut self.checking);
+        result.map(|result| self.checked = Some(result.map_err(|error| error.to_string()))).is_some()
     }
 
     pub fn is_checking(&self) -> bool {

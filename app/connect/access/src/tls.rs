@@ -1,21 +1,24 @@
 //! The authorities that are trusted, and the client's certificate.
 
 use std::path::Path;
+use std::sync::Arc;
 
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
-use kube::client::ConfigExt;
 use reqwest::{Certificate, ClientBuilder, Identity};
-use rustls::pki_types::CertificateDer;
+use rustls::ClientConfig;
+use rustls::crypto::CryptoProvider;
 use rustls::pki_types::pem::PemObject;
+use rustls::pki_types::{CertificateDer, PrivateKeyDer};
+use rustls_platform_verifier::Verifier;
 use shakedown_definitions::source::Access;
 
-use crate::transport;
+#[expect(deprecated, reason = "`ring` has no post-quantum key exchange, but it is the one that kube uses")]
+fn provider() -> CryptoProvider {
+    rustls::crypto::ring::default_provider()
+}
 
 /// Makes `ring` the cryptography of this process, unless that was settled before.
-#[expect(deprecated, reason = "`ring` has no post-quantum key exchange, but it is the one that kube uses")]
 pub fn choose_provider() {
-    rustls::crypto::ring::default_provider().install_default().ok();
+    provider().install_default().ok();
 }
 
 /// `builder` with the certificates of `access`. A parser's message is dropped, as it may quote a key.
@@ -31,27 +34,28 @@ pub fn configure(mut builder: ClientBuilder, access: &Access) -> Result<ClientBu
     Ok(builder)
 }
 
-/// The settings of a bare connection. A CA of `access` takes the place of the system's.
-pub fn bare(access: &Access) -> Result<rustls::ClientConfig, String> {
-    choose_provider();
-    // Of the libraries at hand, kube is the one that hands out its settings with the system's authorities in them.
-    let mut config = kube::Config::new(Default::default());
-    config.root_cert = access.ca.as_deref().map(authorities).transpose()?;
-    if let Some(path) = &access.certificate {
-        let pem = identity(path, access)?;
-        Identity::from_pem(&pem).map_err(|_| no_identity(path))?;
-        config.auth_info.client_certificate_data = Some(BASE64_STANDARD.encode(&pem));
-        config.auth_info.client_key_data = Some(BASE64_STANDARD.encode(&pem).into());
-    }
-    config
-        .rustls_client_config()
-        .map_err(|error| format!("its certificates cannot be used: {}", transport::root(&error)))
+/// The same settings for a bare connection.
+pub fn bare(access: &Access) -> Result<ClientConfig, String> {
+    let (provider, extra) = (Arc::new(provider()), access.ca.as_deref().map(authorities).transpose()?);
+    let unusable = |error| format!("the authorities cannot be used ({error}): check access.ca");
+    let verifier = Verifier::new_with_extra_roots(extra.unwrap_or_default(), provider.clone()).map_err(unusable)?;
+    let builder =
+        ClientConfig::builder_with_provider(provider).with_safe_default_protocol_versions().map_err(unusable)?;
+    let builder = builder.dangerous().with_custom_certificate_verifier(Arc::new(verifier));
+    let Some(path) = &access.certificate else { return Ok(builder.with_no_client_auth()) };
+    let pem = identity(path, access)?;
+    let (chain, key) =
+        certificates(&pem).zip(PrivateKeyDer::from_pem_slice(&pem).ok()).ok_or_else(|| no_identity(path))?;
+    builder.with_client_auth_cert(chain, key).map_err(|_| no_identity(path))
 }
 
-fn authorities(path: &Path) -> Result<Vec<Vec<u8>>, String> {
-    let pem = read(path, "CA")?;
-    let all: Option<Vec<_>> = CertificateDer::pem_slice_iter(&pem).map(|der| Some(der.ok()?.to_vec())).collect();
-    all.filter(|all| !all.is_empty()).ok_or_else(|| no_authority(path))
+fn certificates(pem: &[u8]) -> Option<Vec<CertificateDer<'static>>> {
+    let all: Option<Vec<_>> = CertificateDer::pem_slice_iter(pem).map(Result::ok).collect();
+    all.filter(|all| !all.is_empty())
+}
+
+fn authorities(path: &Path) -> Result<Vec<CertificateDer<'static>>, String> {
+    certificates(&read(path, "CA")?).ok_or_else(|| no_authority(path))
 }
 
 /// The certificate at `path` and its key.

@@ -1,6 +1,7 @@
 //! The built-in driver: HTTP requests on a schedule that no reply can delay.
 
 mod engine;
+mod limit;
 mod pool;
 mod requests;
 mod schedule;
@@ -19,7 +20,8 @@ use tokio::runtime::{Builder, Handle, Runtime};
 use tokio::task::JoinSet;
 
 use self::engine::{Engine, Lapse};
-use self::pool::{Limit, Pool};
+use self::limit::{ADVICE, Limit};
+use self::pool::Pool;
 use self::schedule::Schedule;
 use crate::faults;
 use crate::load::{Flow, PATIENCE, SUBJECT, Sender, wait_until};
@@ -58,14 +60,12 @@ impl Sender for BuiltIn {
     fn check(&self) -> Reply<'_, Vec<Check>> {
         Box::pin(async {
             let workload = &self.0.workload;
-            let (limit, need) = (Limit::of(workload).await, peak_rate(&self.0) * workload.timeout.as_secs_f64());
+            let (limit, need) = (Limit::secure(&self.0), peak_rate(&self.0) * workload.timeout.as_secs_f64());
             let mut checks = vec![Check::of(SUBJECT, self.rehearse(limit, need).await)];
             let mut warn = |detail: String| checks.push(Check::new(Outcome::Warning, SUBJECT, detail));
             if limit.is_of_files && need > limit.connections as f64 {
                 let need = need.ceil();
-                warn(format!(
-                    "a target that hangs takes {need} connections, more than there are files for: raise `ulimit -n`"
-                ));
+                warn(format!("a target that hangs takes {need} connections, more than there are files for: {ADVICE}"));
             }
             if workload.access.route == Route::PortForward {
                 warn("a port-forward leads to one pod, past the service's balancing and most network faults".into());
@@ -145,7 +145,7 @@ impl Flow for Traffic {
             let line = self.threads.spawn(async move { Line::open(&server).await }).await;
             let line = line.map_err(|_| "the workload was stopped".to_owned())??;
             let plain = requests::plain(workload, &line, &headers)?;
-            let pool = Pool::new(line, Limit::of(workload).await);
+            let pool = Pool::new(line, Limit::secure(&self.experiment));
             let engine = Arc::new(Engine::new(pool, plain, workload.timeout, self.ledger.clone()));
             let task = engine.clone().follow(self.schedule(0, workload.rate), None);
             self.usual.borrow_mut().spawn_on(task, &self.threads);

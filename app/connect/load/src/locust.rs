@@ -16,13 +16,15 @@ use tokio::sync::Mutex;
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep};
 
-use self::api::Api;
+use self::api::{Api, LEASE};
 use crate::faults;
 use crate::load::{Flow, PATIENCE, SUBJECT, Sender};
 use crate::tally::{KPIS, Ledger};
 
 /// How long a script may take over its `on_stop`.
 const FAREWELL: Duration = Duration::from_secs(3);
+/// Within so long, Locust may repeat a status from before it was given an order.
+const STALE: Duration = Duration::from_secs(3);
 
 pub struct Locust(pub Rc<Experiment>);
 
@@ -94,6 +96,18 @@ struct Swarm {
     turn: Mutex<()>,
 }
 
+impl Swarm {
+    /// A Locust of Shakedown's own ends with it, and so needs none.
+    fn lease(&self) -> Option<Duration> {
+        self.child.get().is_none().then_some(LEASE)
+    }
+
+    /// Asks for the users that there should be.
+    async fn ask(&self, api: &Api) -> Result<(), String> {
+        api.swarm(self.users.get(), &self.experiment.workload.url, self.lease()).await
+    }
+}
+
 struct Traffic {
     swarm: Rc<Swarm>,
     api: OnceCell<Rc<Api>>,
@@ -113,16 +127,15 @@ impl Traffic {
         let (swarm, _turn) = (&self.swarm, self.swarm.turn.lock().await);
         let api = self.api.get().filter(|_| self.can_change()).ok_or_else(|| "Locust has stopped".to_owned())?;
         swarm.users.set(users);
-        api.swarm(users, &swarm.experiment.workload.url).await?;
-        let deadline = Instant::now() + swarm.experiment.schedule.patience.min(PATIENCE * 2 / 3);
+        swarm.ask(api).await?;
+        let (asked, patience) = (Instant::now(), swarm.experiment.schedule.patience.min(PATIENCE * 2 / 3));
         loop {
-            // It repeats an answer for two seconds, so the first question must not come too soon.
             sleep(Duration::from_millis(300)).await;
             let status = api.status().await?;
             if status.user_count == users && status.is_swarming() {
                 return Ok(());
             }
-            if Instant::now() > deadline || status.state == "stopped" {
+            if asked.elapsed() > STALE && (asked.elapsed() > patience || status.state == "stopped") {
                 swarm.is_ours.set(status.state != "stopped");
                 let (state, reached) = (status.state, status.user_count);
                 let advice = "check its log, and that workload.url or the script names a host";

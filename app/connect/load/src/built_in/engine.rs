@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use shakedown_signals::{Time, duration, text};
 
+use super::limit::ADVICE;
 use super::pool::{Failure, Pool};
 use super::requests::Template;
 use super::schedule::Schedule;
@@ -13,6 +14,8 @@ use crate::tally::{Ledger, TOO_LATE};
 
 /// The longest time between two looks at the clock.
 const TICK: Duration = Duration::from_millis(100);
+/// The timer fires up to so much late. It is set that much early, or its lateness would be in every latency.
+const LEAD: Duration = Duration::from_millis(2);
 /// The most requests that are started before those on their way get a turn.
 const BATCH: usize = 256;
 
@@ -89,7 +92,7 @@ impl Engine {
                     schedule.skip_to(now.since(start));
                     next = schedule.advance();
                 }
-                while start + next.0 <= now && started < BATCH {
+                while start + next.0 <= now + LEAD && started < BATCH {
                     let (offset, kind) = std::mem::replace(&mut next, schedule.advance());
                     if !self.is_over.load(Ordering::Relaxed) {
                         tally.wait(start + offset);
@@ -106,7 +109,7 @@ impl Engine {
             if started == BATCH {
                 tokio::task::yield_now().await;
             } else {
-                tokio::time::sleep((start + next.0).since(now).min(TICK)).await;
+                tokio::time::sleep((start + next.0).since(now + LEAD).min(TICK)).await;
             }
         }
     }
@@ -117,20 +120,20 @@ impl Engine {
         let (left, is_out_of_files) = (Time::now(), self.pool.is_out_of_files());
         // The timeout counts from now, so that the driver's own lateness never becomes an error of the target.
         let outcome = tokio::time::timeout(self.timeout, self.pool.exchange(&template)).await;
-        let (latency, mut tally) = (Time::now().since(due), self.ledger.lock());
+        let (latency, mut tally) = (Time::now().since(due.min(left)), self.ledger.lock());
         let is_ok = matches!(outcome, Ok(Ok(status)) if template.expects(status));
         tally.depart(due, left);
         tally.release(due);
         tally.count(due, latency, is_ok);
         if is_out_of_files {
-            tally.flaw(due, || "the driver ran out of files for its connections: raise `ulimit -n`".to_owned());
+            tally.flaw(due, || format!("the driver ran out of files for its connections: {ADVICE}"));
         }
         match outcome {
             _ if is_ok => drop(refused.map(|refused| refused.fetch_add(1, Ordering::Relaxed))),
             Ok(Ok(status)) => tally.explain(due, || format!("{} got the status {status}", template.title())),
             Ok(Err(Failure::Broken(error))) => tally.explain(due, || self.pool.line.explain(error.as_ref())),
             Ok(Err(Failure::Exhausted(error))) => tally.flaw(due, || {
-                format!("the driver ran out of sockets ({error}): lower workload.connections, or raise `ulimit -n`")
+                format!("the driver ran out of sockets ({error}): lower the rate, or workload.connections")
             }),
             Err(_) => {
                 tally.explain(due, || format!("{} took over {}", template.title(), duration::format(self.timeout)))

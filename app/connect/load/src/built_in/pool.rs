@@ -10,40 +10,17 @@ use http_body_util::{BodyExt, Full};
 use hyper::client::conn::http1::{self, SendRequest};
 use hyper_util::rt::TokioIo;
 use shakedown_access::Line;
-use shakedown_definitions::Workload;
-use tokio::process::Command;
 use tokio::sync::Semaphore;
 
+use super::limit::Limit;
 use super::requests::Template;
 
-const USUAL_CONNECTIONS: u32 = 10_000;
-/// The files that are left to the rest of this process, which must be able to undo a fault at any time.
-const RESERVED_FILES: usize = 128;
 /// A close that comes later than this after a request did not cross it on the wire.
 const CROSSING: Duration = Duration::from_secs(1);
 /// After so long without use, a connection may have been forgotten by a server, a balancer or a firewall.
 const STALE: Duration = Duration::from_secs(1);
 
 type Connection = SendRequest<Full<Bytes>>;
-
-/// How many connections there may be.
-#[derive(Clone, Copy)]
-pub struct Limit {
-    pub connections: usize,
-    /// Whether that is fewer than the workload allows, for lack of files.
-    pub is_of_files: bool,
-}
-
-impl Limit {
-    pub async fn of(workload: &Workload) -> Self {
-        let wanted = workload.connections.unwrap_or(USUAL_CONNECTIONS) as usize;
-        // Where there is no such shell, there is no such limit either.
-        let said = Command::new("/bin/sh").args(["-c", "ulimit -n"]).output().await;
-        let said = said.ok().and_then(|output| String::from_utf8(output.stdout).ok()).unwrap_or_default();
-        let free = said.trim().parse().map_or(wanted, |files: usize| files.saturating_sub(RESERVED_FILES).max(1));
-        Self { connections: wanted.min(free), is_of_files: free < wanted }
-    }
-}
 
 /// Why a request got no whole reply.
 pub enum Failure {

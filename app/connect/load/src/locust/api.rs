@@ -9,7 +9,7 @@ use shakedown_access::{Body, Bytes, Client, Request};
 use shakedown_definitions::source::Source;
 use shakedown_signals::text;
 
-/// A swarm is started for so long and renewed meanwhile, so it ends by itself soon after Shakedown does.
+/// A master's swarm is started for so long and renewed meanwhile, so it ends by itself soon after Shakedown does.
 pub const LEASE: Duration = Duration::from_secs(60);
 const TIMEOUT: Duration = Duration::from_secs(20);
 
@@ -103,14 +103,14 @@ impl Api {
         Ok(self.get::<All>(&["exceptions"]).await?.exceptions.into_iter().map(entry).collect())
     }
 
-    /// Makes it run `users` at once, for one [`LEASE`] from now. Without a `host`, the script's counts.
-    pub async fn swarm(&self, users: u32, host: &str) -> Result<(), String> {
+    /// Makes it run `users` at once, until `lease` from now. Without a `host`, the script's counts.
+    pub async fn swarm(&self, users: u32, host: &str, lease: Option<Duration>) -> Result<(), String> {
         #[derive(Deserialize)]
         struct Answer {
             success: bool,
             message: String,
         }
-        let (users, run_time) = (users.to_string(), LEASE.as_secs().to_string());
+        let (users, run_time) = (users.to_string(), lease.map(|it| it.as_secs().to_string()).unwrap_or_default());
         let fields = [("user_count", &*users), ("spawn_rate", &users), ("run_time", &run_time), ("host", host)];
         let given = fields.into_iter().filter(|(_, value)| !value.is_empty());
         let body = Some(Body::Form(given.map(|(name, value)| (name.to_owned(), value.to_owned())).collect()));

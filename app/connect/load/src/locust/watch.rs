@@ -8,7 +8,7 @@ use shakedown_signals::{Time, text};
 use tokio::time::{Instant, sleep};
 
 use super::Swarm;
-use super::api::{Api, LEASE};
+use super::api::Api;
 use super::own::Report;
 
 const POLL: Duration = Duration::from_millis(200);
@@ -60,8 +60,8 @@ impl Watch {
             {
                 self.inspect(swarm, api).await?;
                 inspected = Instant::now();
-                if renewed.elapsed() >= LEASE / 3 {
-                    api.swarm(swarm.users.get(), &swarm.experiment.workload.url).await?;
+                if swarm.lease().is_some_and(|lease| renewed.elapsed() >= lease / 3) {
+                    swarm.ask(api).await?;
                     renewed = Instant::now();
                 }
             }
@@ -102,7 +102,8 @@ impl Watch {
         if !status.is_swarming() {
             // Whatever it does next is someone else's test.
             swarm.is_ours.set(false);
-            return Err(format!("Locust is {} before the run has ended", status.state));
+            let advice = "if nobody stopped it, upgrade it, as older masters cannot prolong a swarm";
+            return Err(format!("Locust is {} before the run has ended: {advice}", status.state));
         }
         status.workers.iter().flatten().for_each(|worker| blame_cpu(swarm, worker.cpu_usage));
         self.percentiles = Some(status.percentiles());

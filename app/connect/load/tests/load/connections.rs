@@ -82,3 +82,17 @@ fn https_checks_the_server_and_shows_the_client_s_certificate() {
         assert!(refused.note().contains("is not trusted"), "{}", refused.note());
     });
 }
+
+#[cfg(unix)]
+#[test]
+fn a_low_limit_of_open_files_is_raised() {
+    if std::env::var_os("IS_LIMITED").is_none() {
+        let line = r#"ulimit -Sn 130 && IS_LIMITED=1 exec "$0" a_low_limit_of_open_files"#;
+        let again = std::process::Command::new("sh").args(["-c", line]).arg(std::env::current_exe().unwrap()).output();
+        return assert!(again.as_ref().unwrap().status.success(), "{again:?}");
+    }
+    run(async {
+        let check = Bench::new("url = '127.0.0.1:1'\nconnections = 300").await.check().await;
+        assert!(check.detail.ends_with("over at most 300 connections"), "{}", check.detail);
+    });
+}

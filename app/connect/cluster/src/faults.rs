@@ -7,6 +7,7 @@
 mod aim;
 mod blade;
 mod claims;
+mod doubt;
 mod kill;
 mod mesh;
 mod object;

@@ -11,7 +11,6 @@ use shakedown_access::Kube;
 use shakedown_definitions::rig::TargetError;
 use shakedown_signals::{names, text};
 
-use crate::objects::Kind;
 use crate::session::Session;
 use crate::workloads::Controller;
 
@@ -61,8 +60,8 @@ pub(crate) async fn ready(session: &Session, service: &str) -> Result<(Vec<Pod>,
 }
 
 /// The workload's own pods.
-pub(crate) async fn of_workload(kube: &Kube, workload: &Controller) -> Result<Vec<Pod>, TargetError> {
-    let own = Kind::pods().list(kube, &workload.selector).await?.into_iter().filter(|pod| workload.owns(pod));
+async fn of_workload(kube: &Kube, workload: &Controller) -> Result<Vec<Pod>, TargetError> {
+    let own = workload.selected(kube).await?.into_iter().filter(|pod| workload.owns(pod));
     let own: Result<_, _> = own.map(serde_json::from_value).collect();
     Ok(own.map_err(|error| format!("a pod of {} cannot be read: {error}", workload.object))?)
 }
@@ -85,7 +84,7 @@ pub(crate) fn is_ready(pod: &Pod) -> bool {
 }
 
 /// Whether it has neither ended nor been deleted.
-pub(crate) fn is_live(pod: &Pod) -> bool {
+fn is_live(pod: &Pod) -> bool {
     let phase = pod.status.as_ref().and_then(|status| status.phase.as_deref());
     pod.metadata.deletion_timestamp.is_none() && !matches!(phase, Some("Succeeded" | "Failed"))
 }

@@ -113,10 +113,6 @@ impl fmt::Display for Object {
     }
 }
 
-pub(super) fn is_deleted(found: &Value) -> bool {
-    !found["metadata"]["deletionTimestamp"].is_null()
-}
-
 /// Pods with a reason each, in words. Those with the same reason share it.
 pub(super) fn explain(pods: &[(String, String)]) -> String {
     let mut causes: Vec<&str> = pods.iter().map(|(_, cause)| cause.as_str()).collect();

@@ -12,12 +12,15 @@ use shakedown_definitions::{Fault, FaultKind, Way};
 
 use super::aim::Aim;
 use super::claims::{Claim, Claims};
-use super::object::{LAUNCH, NAMESPACE, Object, explain, is_deleted};
+use super::object::{LAUNCH, NAMESPACE, Object, explain};
 use super::status::Stage;
 use super::wait::{Sent, Wait, patience};
 use super::withdraw::Withdrawal;
 use super::{Step, blade, kill, mesh, order, others};
+use crate::clock::server_time;
+use crate::objects::text_at;
 use crate::pods::{self, Pin};
+use crate::rollout::is_ending;
 use crate::session::Session;
 
 pub(super) struct Operated {
@@ -31,8 +34,6 @@ pub(super) struct Operated {
     preview: Preview,
     claim: Claim,
     sent: Cell<Sent>,
-    /// By the wall clock, which goes on while this machine sleeps.
-    created: Cell<Timestamp>,
 }
 
 impl Operated {
@@ -65,20 +66,23 @@ impl Operated {
             preview: Preview { reach: aim.reach, expiry: Expiry::OnTarget, warnings },
             claim,
             sent: Cell::default(),
-            created: Cell::new(now),
         })
     }
 
+    async fn find(&self) -> Result<Value, TargetError> {
+        let object = &self.withdrawal.object;
+        let found = object.get(&self.session.kube).await?.filter(|found| !is_ending(found));
+        found.ok_or_else(|| format!("the fault ended early: {object} was deleted").into())
+    }
+
     /// How far the operator is, and the pods that do not have the fault.
-    async fn lacking(&self) -> Result<(Stage, Vec<(String, String)>), TargetError> {
-        let (kube, Withdrawal { object, pods, .. }) = (&self.session.kube, &self.withdrawal);
-        let found = object.get(kube).await?.filter(|found| !is_deleted(found));
-        let found = found.ok_or_else(|| format!("the fault ended early: {object} was deleted"))?;
-        let reading = object.read(kube, &found);
+    fn lacking(&self, found: &Value) -> (Stage, Vec<(String, String)>) {
+        let Withdrawal { object, pods, .. } = &self.withdrawal;
+        let reading = object.read(&self.session.kube, found);
         // Chaos Mesh has records of the peer's pods too, and silently leaves out those that it does not find.
         let names: Vec<String> = self.pods.iter().map(Pod::name_any).collect();
         let recorded = if object.is_mesh() { &names[..] } else { &names[..pods.len()] };
-        Ok((reading.stage, reading.lacking(recorded.iter().map(String::as_str))))
+        (reading.stage, reading.lacking(recorded.iter().map(String::as_str)))
     }
 
     /// The pods as they are now, unless the fault has been lost with one of them or with its container.
@@ -88,7 +92,10 @@ impl Operated {
         let same = |((pin, before), now): ((&Pin, &Pod), Option<Pod>)| {
             let now = now.filter(|now| pin.is(now) && now.metadata.deletion_timestamp.is_none());
             let now = now.ok_or_else(|| format!("the pod {} is gone, and no replacement has the fault", pin.name))?;
-            match self.container.as_ref().and_then(|container| death(before, &now, container)) {
+            // Chaos Mesh runs its HTTP proxy in the first container of the status, whichever has the port.
+            let first = || before.status.as_ref()?.container_statuses.as_ref()?.first().map(|status| &status.name);
+            let host = if self.fault.kind == FaultKind::HttpErrors { first() } else { self.container.as_ref() };
+            match host.and_then(|container| death(before, &now, container)) {
                 Some(death) => Err(format!("in the pod {}, the container {death}, and the fault with it", pin.name)),
                 None => Ok(now),
             }
@@ -114,11 +121,10 @@ impl Act for Operated {
             self.claim.take()?;
             // The operators know pods by their names alone.
             self.same_pods().await?;
-            self.created.set(Timestamp::now());
             Sent::track(&self.sent, object.create(&self.session.kube, &self.body, false)).await?;
             let wait = Wait::at_most(*patience);
             loop {
-                let (stage, lacking) = self.lacking().await?;
+                let (stage, lacking) = self.lacking(&self.find().await?);
                 if lacking.is_empty() {
                     break;
                 }
@@ -141,14 +147,15 @@ impl Act for Operated {
             if self.withdrawal.is_kill {
                 return Ok(kill::proof(&self.withdrawal.pods));
             }
-            let now = self.same_pods().await?;
-            let (_, lacking) = self.lacking().await?;
+            let (now, found) = (self.same_pods().await?, self.find().await?);
+            let (_, lacking) = self.lacking(&found);
             if !lacking.is_empty() {
                 return Err(format!("the fault did not last on {}", explain(&lacking)).into());
             }
             // ChaosBlade's timer leaves the status as it is.
             let expiry = order::expiry(&self.fault);
-            if Timestamp::now().duration_since(self.created.get()).as_secs_f64() >= expiry as f64 {
+            let created: Timestamp = text_at(&found, "/metadata/creationTimestamp").parse().unwrap_or_default();
+            if server_time(&self.session.kube).await?.duration_since(created).as_secs_f64() >= expiry as f64 {
                 return Err(format!("the operator's own timer ended the fault after {expiry} s").into());
             }
             let is_down = self.fault.kind == FaultKind::Pause && !now.iter().any(pods::is_ready);
@@ -195,6 +202,9 @@ async fn rehearse(session: &Session, object: &Object, body: &Value) -> Result<()
     };
     for verb in verbs {
         session.require_in(namespace, verb, object.group(), &object.plural).await?;
+    }
+    for verb in ["create", "list", "delete"].into_iter().filter(|_| !object.is_mesh()) {
+        session.require(verb, "", "configmaps").await?;
     }
     Ok(object.create(&session.kube, body, true).await?)
 }

@@ -7,11 +7,12 @@ use serde_json::Value;
 use shakedown_access::Kube;
 use shakedown_definitions::rig::TargetError;
 
-use super::object::{KINDS, LAUNCH, NAMESPACE, Object, explain, is_deleted};
+use super::object::{KINDS, LAUNCH, NAMESPACE, Object, explain};
 use super::status::Stage;
 use super::wait::unless;
 use crate::objects::{items, text_at};
 use crate::pods::{self, Pin};
+use crate::rollout::is_ending;
 
 /// The objects of any launch whose fault may hold in the namespace, as `networkchaos/NAME`. While there is one, the
 /// system is not steady. A kind that is not installed, or that the login may not list, has none.
@@ -22,7 +23,7 @@ pub(crate) async fn leftovers(kube: &Kube) -> Result<Vec<String>, TargetError> {
         for found in unless(&[403, 404], kind.fellows(kube, &selector).await)?.unwrap_or_default() {
             let reading = kind.read(kube, &found);
             let pins = reading.lingering().into_iter().map(|(name, _)| Pin { name, uid: String::new() });
-            let is_coming = matches!(reading.stage, Stage::Unseen | Stage::Busy) && !is_deleted(&found);
+            let is_coming = matches!(reading.stage, Stage::Unseen | Stage::Busy) && !is_ending(&found);
             // One that is stuck on pods which are gone does no harm.
             let holds = pods::look(kube, &pins.collect::<Vec<_>>()).await?.iter().any(Option::is_some);
             if is_coming || (holds && !is_kill(&found)) {
@@ -51,7 +52,7 @@ pub(super) async fn survey(
         if let Some((part, (pod, _))) = part.zip(shared) {
             return Err(format!("{name} already holds the {part} of the pod {pod}: end that first").into());
         }
-        if is_deleted(&other) && !lingering.is_empty() && other["metadata"]["labels"][LAUNCH].is_string() {
+        if is_ending(&other) && !lingering.is_empty() && other["metadata"]["labels"][LAUNCH].is_string() {
             warnings.push(format!("{name} is left from an earlier run, stuck on {}", explain(&lingering)));
         }
     }

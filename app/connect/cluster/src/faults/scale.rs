@@ -15,7 +15,7 @@ use shakedown_signals::text;
 use super::claims::{Claim, Claims};
 use super::wait::{Sent, Wait, bounded, unless};
 use crate::objects::{Kind, Object, text_at};
-use crate::pods;
+use crate::rollout::is_ending;
 use crate::session::{MANAGER, Session};
 use crate::workloads::Controller;
 
@@ -116,11 +116,13 @@ impl Scale {
         }
     }
 
-    /// How many pods are left of it. They are counted, since its status may be that of an earlier moment.
-    async fn pods_left(&self) -> Result<u64, TargetError> {
+    /// How many of its pods stay, and how many are terminating. Its status may be that of an earlier moment.
+    async fn pods_left(&self) -> Result<(usize, usize), TargetError> {
         self.expect(self.left).await?;
-        let pods = pods::of_workload(&self.session.kube, &self.controller).await?;
-        Ok(pods.iter().filter(|pod| pods::is_live(pod)).count() as u64)
+        let selected = self.controller.selected(&self.session.kube).await?;
+        let own = self.controller.own(&selected);
+        let ending = own.iter().filter(|pod| is_ending(pod)).count();
+        Ok((own.len() - ending, ending))
     }
 }
 
@@ -145,7 +147,8 @@ impl Act for Scale {
             self.expect(self.back.replicas).await?;
             Sent::track(&self.sent, self.back.set(&self.session.kube, self.left, false)).await?;
             let wait = Wait::at_most(self.session.experiment.schedule.patience);
-            while self.pods_left().await? > self.left {
+            // Traffic leaves a pod as soon as it is terminating, so that is when the fault begins.
+            while self.pods_left().await?.0 as u64 > self.left {
                 if !wait.again().await {
                     return Err(format!("{} had not shed its pods after {}", self.back.workload, wait.limit()).into());
                 }
@@ -156,7 +159,14 @@ impl Act for Scale {
 
     fn review(&self) -> Reply<'_, Proof> {
         Box::pin(async {
-            let has = self.pods_left().await?;
+            let (has, ending) = self.pods_left().await?;
+            if ending > 0 && (has + ending) as u64 > self.left {
+                let (workload, ending) = (&self.back.workload, text::count(ending, "pod"));
+                let advice = "make the fault outlast the grace period, or use a kill";
+                return Err(
+                    format!("{workload} still has {ending} terminating, which may have served: {advice}").into()
+                );
+            }
             Ok(Proof::Seen(Some(format!("left {has} of {}", text::count(self.back.replicas as usize, "pod")))))
         })
     }

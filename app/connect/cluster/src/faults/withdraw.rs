@@ -9,11 +9,13 @@ use shakedown_access::Kube;
 use shakedown_definitions::rig::TargetError;
 use shakedown_signals::duration;
 
-use super::object::{Object, explain, is_deleted};
+use super::doubt;
+use super::object::{Object, explain};
 use super::status::{Reading, Stage};
 use super::wait::{Sent, Wait};
 use crate::objects::text_at;
 use crate::pods::{self, Pin};
+use crate::rollout::is_ending;
 
 /// After this long, ChaosBlade lets go of an object whose fault it has failed to end.
 const BLADE_GIVES_UP: SignedDuration = SignedDuration::from_hours(72);
@@ -33,6 +35,23 @@ pub(crate) struct Withdrawal {
 
 impl Withdrawal {
     pub(super) async fn run(&self, kube: &Kube, sent: Sent) -> Result<(), TargetError> {
+        self.remove(kube, sent).await?;
+        if self.is_forgetful() {
+            let (object, wait) = (&self.object, Wait::at_most(self.patience));
+            if let Some(doubtful) = wait.insist(async || doubt::recall(kube, object, &self.pods).await).await? {
+                self.confirm_gone(kube, doubtful).await?;
+                doubt::forget(kube, object).await?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether the operator may drop the object while its fault holds.
+    fn is_forgetful(&self) -> bool {
+        !self.object.is_mesh() && !self.is_kill
+    }
+
+    async fn remove(&self, kube: &Kube, sent: Sent) -> Result<(), TargetError> {
         let (object, lookout) = (&self.object, sent.lookout());
         // Deleted before Chaos Mesh has added its finalizer, the object would go and the fault stay. So it is paused.
         let first = async || if object.is_mesh() { object.pause(kube).await } else { object.get(kube).await };
@@ -44,10 +63,20 @@ impl Withdrawal {
                 None => return self.absent(kube).await,
             }
         };
-        let wait = Wait::at_most(self.patience);
+        let (wait, mut is_noted, mut is_late) = (Wait::at_most(self.patience), false, false);
         loop {
             let reading = object.read(kube, &found);
             let lingering = self.lingering(&reading);
+            if self.is_forgetful() && reading.stage == Stage::Stopping && !is_noted {
+                wait.insist(async || doubt::note(kube, object, &lingering).await).await?;
+                is_noted = true;
+            }
+            if is_late {
+                // The operator is stuck. That is no harm if it is stuck on pods that are gone, and the fault with them.
+                self.confirm_gone(kube, lingering).await?;
+                // It keeps changing while the operator retries, so it is deleted in whatever state.
+                return Ok(object.delete(kube, None).await?);
+            }
             let is_safe = self.is_kill
                 || match reading.stage {
                     Stage::Unseen => true,
@@ -55,24 +84,13 @@ impl Withdrawal {
                     Stage::Busy => false,
                     stage => !object.is_mesh() || (stage == Stage::Stopping && lingering.is_empty()),
                 };
-            if is_safe && !is_deleted(&found) {
+            if is_safe && !is_ending(&found) {
                 wait.insist(async || object.delete(kube, Some(text_at(&found, "/metadata/resourceVersion"))).await)
                     .await?;
             }
-            let is_late = !wait.again().await;
-            match wait.insist(async || object.get(kube).await).await? {
-                // At a later try, ChaosBlade skips the pods on which it failed, and calls the rest a success.
-                None if !object.is_mesh() && reading.stage == Stage::Stopping => {
-                    return self.confirm_gone(kube, lingering).await;
-                }
-                Some(next) if reading.stage == Stage::Stopping && object.read(kube, &next).stage == Stage::Stopped => {
-                    self.confirm_gone(kube, lingering).await?;
-                    found = next;
-                }
-                None => return Ok(()),
-                Some(next) if is_late => return self.give_up(kube, &next).await,
-                Some(next) => found = next,
-            }
+            is_late = !wait.again().await;
+            let Some(next) = wait.insist(async || object.get(kube).await).await? else { return Ok(()) };
+            found = next;
         }
     }
 
@@ -94,17 +112,10 @@ impl Withdrawal {
 
     async fn absent(&self, kube: &Kube) -> Result<(), TargetError> {
         let age = SignedDuration::from_secs(Timestamp::now().as_second().saturating_sub(self.prepared));
-        if self.object.is_mesh() || self.is_kill || age < BLADE_GIVES_UP {
+        if !self.is_forgetful() || age < BLADE_GIVES_UP {
             return Ok(());
         }
         self.confirm_gone(kube, self.all("after 72 hours, ChaosBlade drops an object even if its fault holds")).await
-    }
-
-    /// The operator is stuck. That is no harm if it is stuck on pods that are gone, and the fault with them.
-    async fn give_up(&self, kube: &Kube, found: &serde_json::Value) -> Result<(), TargetError> {
-        self.confirm_gone(kube, self.lingering(&self.object.read(kube, found))).await?;
-        // It keeps changing while the operator retries, so it is deleted in whatever state.
-        Ok(self.object.delete(kube, None).await?)
     }
 
     /// Fails unless each of these pods is gone. One that has only its name may have got the fault in its place.
@@ -125,7 +136,12 @@ impl Withdrawal {
             return Ok(());
         }
         let gone = if gone.is_empty() { String::new() } else { format!(", but not on {}", explain(&gone)) };
-        let (object, way, faulty) = (&self.object, self.object.way.title(), explain(&faulty));
-        Err(format!("the fault of {object} may still hold on {faulty}{gone}: mend {way}, or delete the pods").into())
+        let (object, faulty) = (&self.object, explain(&faulty));
+        let advice = if object.is_mesh() {
+            "mend Chaos Mesh, or delete the pods"
+        } else {
+            "delete the pods, or start ChaosBlade's operator if it is down"
+        };
+        Err(format!("the fault of {object} may still hold on {faulty}{gone}: {advice}").into())
     }
 }

@@ -20,6 +20,8 @@ pub enum Mishap {
     ArrivesLate,
     /// The object's duration is misspelt on the way, in a dry run too.
     Misspelt,
+    /// Nothing happens to the write, but every reply is dated years later.
+    Overslept,
 }
 
 pub struct Relay {
@@ -64,6 +66,10 @@ impl Relay {
                 let timeout = json!({"kind": "Status", "status": "Failure", "message": "timed out", "code": 500});
                 match mishap {
                     Mishap::TimesOut if is_it => Response::builder().status(500).body(timeout.to_string().into()),
+                    Mishap::Overslept => Response::builder()
+                        .status(status)
+                        .header("date", "Fri, 01 Jan 2100 00:00:00 GMT")
+                        .body(body.into()),
                     _ => Response::builder().status(status).body(Body::from(body)),
                 }
             });

@@ -1,7 +1,5 @@
 //! ChaosBlade, when things go wrong.
 
-use std::time::Duration;
-
 use serde_json::json;
 use shakedown_definitions::rig::Act;
 use shakedown_definitions::{FaultKind::*, Way};
@@ -62,24 +60,33 @@ async fn an_object_is_not_deleted_while_the_operator_has_yet_to_note_where_it_in
 #[tokio::test]
 #[ignore = "needs a Kubernetes API server"]
 async fn a_destroy_that_reports_success_after_failing_on_a_pod_is_not_believed() {
-    let stage = Stage::new("destroy");
+    let stage = Stage::impatient("destroy");
     let stuck = stage.pods("cart").remove(0);
     let (act, operator) = play(&stage, Script { cannot_recover: stuck.clone(), ..Script::default() }).await;
+    succeeds(async || act.apply().await).await;
+    let doubt = format!("may still hold on {stuck} (tc no permission)");
+    fails(&doubt, async || act.undo().await).await;
+    operator.script().retries = true;
+    until("the operator has dropped the object", || stage.object(&*act).is_none());
+    assert_eq!(operator.faulty(), [&*stuck]);
+    says(&act.undo().await.unwrap_err().0, &doubt);
+    says(&shakedown_cluster::undo(&act.undo_step().unwrap()).await.unwrap_err().0, &doubt);
+
+    let notes = || stage.namespace.list("configmaps").iter().filter(|it| it["data"].get(&stuck).is_some()).count();
+    assert_eq!(notes(), 1);
+    stage.namespace.delete(&format!("pods/{stuck}"));
+    act.undo().await.unwrap();
+    assert_eq!(notes(), 0);
+}
+
+#[tokio::test]
+#[ignore = "needs a Kubernetes API server"]
+async fn a_fault_whose_timer_has_run_out_voids_the_run_though_its_status_is_the_same() {
+    let mut stage = Stage::new("overslept");
+    let _relay = Relay::start(&mut stage, Mishap::Overslept).await;
+    let (act, _operator) = play(&stage, Script::default()).await;
     act.apply().await.unwrap();
-    let retry = async {
-        while stage.object(&*act).unwrap()["status"]["phase"] != "Destroying" {
-            tokio::time::sleep(Duration::from_millis(100)).await;
-        }
-        // The undo, on this same thread, gets many turns in which to see that.
-        for _ in 0..30 {
-            stage.object(&*act);
-            tokio::time::sleep(Duration::from_millis(100)).await;
-        }
-        operator.script().retries = true;
-    };
-    let (outcome, ()) = tokio::join!(act.undo(), retry);
-    says(&outcome.unwrap_err().0, &format!("may still hold on {stuck} (tc no permission)"));
-    assert_eq!(operator.faulty(), [stuck]);
+    says(&act.review().await.unwrap_err().0, "timer ended the fault");
 }
 
 #[tokio::test]

@@ -145,6 +145,23 @@ async fn a_stressor_that_was_oom_killed_voids_the_run_and_says_when() {
 
 #[tokio::test]
 #[ignore = "needs a Kubernetes API server"]
+async fn http_errors_end_with_the_first_container_even_if_it_is_a_sidecar() {
+    let stage = Stage::new("sidecar");
+    stage.deploy("web", 1, |pod| {
+        let own = json!({"name": "web", "image": "shop:1", "ports": [{"containerPort": 8080}]});
+        pod["spec"]["containers"] = json!([{"name": "envoy", "image": "envoy:1"}, own]);
+    });
+    let (act, _operator) = play(&stage, Fault::new(HttpErrors, "web"), Script::default()).await;
+    act.apply().await.unwrap();
+    let pod = format!("pods/{}", stage.pods("web")[0]);
+    let mut statuses = stage.namespace.get(&pod)["status"]["containerStatuses"].take();
+    statuses[0]["restartCount"] = json!(1);
+    stage.namespace.patch(&format!("{pod}/status"), json!({"status": {"containerStatuses": statuses}}));
+    says(&act.review().await.unwrap_err().0, "envoy restarted");
+}
+
+#[tokio::test]
+#[ignore = "needs a Kubernetes API server"]
 async fn a_fault_that_someone_paused_for_a_while_or_deleted_voids_the_run() {
     let stage = Stage::new("meddled");
     let (act, operator) = play(&stage, on_cart(Partition), Script::default()).await;

@@ -71,6 +71,17 @@ async fn a_scale_down_cannot_expire_and_is_undone_from_its_journal_entry_alone()
 
 #[tokio::test]
 #[ignore = "needs a Kubernetes API server"]
+async fn a_scale_down_whose_pods_are_still_terminating_at_its_end_voids_the_run() {
+    let stage = Stage::new("draining");
+    // A pod on a node stays until its kubelet has stopped it.
+    stage.deploy("web", 1, |pod| pod["spec"]["nodeName"] = json!("silent"));
+    let act = stage.prepare(Way::Kubernetes, &Fault { given_strength: Some(0.0), ..Fault::new(Scale, "web") }).await;
+    act.apply().await.unwrap();
+    says(&act.review().await.unwrap_err().0, "still has 1 pod terminating");
+}
+
+#[tokio::test]
+#[ignore = "needs a Kubernetes API server"]
 async fn an_autoscaler_is_warned_of_and_voids_the_run_and_its_higher_count_stands() {
     let stage = Stage::new("autoscaler");
     let target = json!({"apiVersion": "apps/v1", "kind": "Deployment", "name": "cart"});

@@ -53,7 +53,11 @@ impl Annotations {
             }
             recording.events.retain(|event| event.kind != kind || event.name != name);
             // What was recorded, as on a game day, is more than a mark and must not be lost.
-            recording.events.iter_mut().filter(|event| event.kind == kind).for_each(|event| event.kind = EventKind::Note);
+            recording
+                .events
+                .iter_mut()
+                .filter(|event| event.kind == kind)
+                .for_each(|event| event.kind = EventKind::Note);
             recording.events.push(Event { kind, name: name.to_owned(), interval });
         }
         let overlaps = |normal: Interval| {

@@ -78,6 +78,9 @@ impl Scale {
         if workload.kind.kind == "DaemonSet" {
             return Err(format!("{workload} cannot be scaled: use a kill").into());
         }
+        if controller.json["spec"]["persistentVolumeClaimRetentionPolicy"]["whenScaled"] == "Delete" {
+            return Err(format!("scaling {workload} down would delete its claims, and their data: use a kill").into());
+        }
         let claim = claims.ask(fault.name(), vec![format!("the replicas of {workload}")])?;
         let mut back = Rescale { workload, replicas: 0 };
         back.replicas = back.wanted(kube).await?;

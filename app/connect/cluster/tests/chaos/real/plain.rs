@@ -82,6 +82,16 @@ async fn a_scale_down_whose_pods_are_still_terminating_at_its_end_voids_the_run(
 
 #[tokio::test]
 #[ignore = "needs a Kubernetes API server"]
+async fn a_scale_down_that_would_delete_claims_is_refused() {
+    let (stage, mut set) = (Stage::new("claims"), deployment("db", "db:1", 2));
+    set["kind"] = json!("StatefulSet");
+    set["spec"]["persistentVolumeClaimRetentionPolicy"] = json!({"whenScaled": "Delete"});
+    stage.namespace.create(&set);
+    says(&stage.refusal(Way::Kubernetes, &Fault::new(Scale, "db")).await, "would delete its claims");
+}
+
+#[tokio::test]
+#[ignore = "needs a Kubernetes API server"]
 async fn an_autoscaler_is_warned_of_and_voids_the_run_and_its_higher_count_stands() {
     let stage = Stage::new("autoscaler");
     let target = json!({"apiVersion": "apps/v1", "kind": "Deployment", "name": "cart"});

@@ -42,7 +42,7 @@ impl Injector for Commands {
             let (name, seconds) = (fault.name(), fault.duration.as_secs_f64().ceil().to_string());
             let variables = [("FAULT", name.as_str()), ("SERVICE", &fault.service), ("SECONDS", &seconds)];
             let pair = Pair::new(&name, self.program(&fault.inject, &variables), &fault.undo, Self::BRIEF);
-            pair.of_fault(&fault.confirm, fault.duration).checked()
+            pair.of_fault(&fault.confirm, fault.duration).await?.checked()
         })
     }
 }

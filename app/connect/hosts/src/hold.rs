@@ -93,7 +93,12 @@ impl Hold {
 
     /// Makes the holder go without lifting anything.
     pub async fn dismiss(&self) {
-        self.say("leave");
+        // A shell that still reads its script could swallow the word.
+        if self.may_be_injected.get() {
+            self.say("leave")
+        } else {
+            self.hang_up()
+        }
         // Its answer is its end.
         let _ = self.answer("").await;
     }

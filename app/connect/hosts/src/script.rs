@@ -50,7 +50,8 @@ impl Script {
             Self::Watchdog => files!("common", "watchdog"),
         };
         let ending = match verb {
-            Verb::Check => "check || exit\nsay done".to_owned(),
+            // No fault could be undone from outside without a snapshot.
+            Verb::Check => "need_snapshot\ncheck || exit\nsay done".to_owned(),
             Verb::Hold { longest, quiet } => format!("longest={longest} quiet={quiet}\n{}", files!("hold")),
             Verb::Undo => format!("{}\nsay done", files!("undo")),
         };

@@ -91,11 +91,14 @@ impl Pair {
     }
 
     /// With a watchdog on this machine, which runs the undo if Shakedown cannot.
-    pub fn of_fault(mut self, confirm: &Command, duration: Duration) -> Self {
+    pub async fn of_fault(mut self, confirm: &Command, duration: Duration) -> Result<Self, TargetError> {
         let arguments = vec![self.reversal.undo.to_string()];
         self.reversal.watchdog = cfg!(unix).then(|| Part::new(&Host::default(), Script::Watchdog, arguments));
+        if let Some(watchdog) = &self.reversal.watchdog {
+            watchdog.check().await?;
+        }
         self.reversal.confirm = confirm.clone();
-        Self { duration: Some(duration), watchdog: self.reversal.watchdog.clone().map(Hold::new), ..self }
+        Ok(Self { duration: Some(duration), watchdog: self.reversal.watchdog.clone().map(Hold::new), ..self })
     }
 
     pub fn undone_with(mut self, variables: Vec<(String, String)>) -> Self {

@@ -71,9 +71,10 @@ send() {
 
 # The shell splits the table itself, since `read` would make a system call for each letter.
 snapshot() {
-    table=$(ps -A -o pid= -o ppid= -o args=) || fail "ps cannot list the processes: install procps"
-    links=$(each_row link)
+    table=$(ps -A -o pid= -o ppid= -o args=) && links=$(each_row link)
 }
+
+need_snapshot() { snapshot || fail "ps cannot list the processes: install procps"; }
 
 link() { printf '%s:%s ' "$1" "$2"; }
 
@@ -119,7 +120,7 @@ holders() { matching "/bin/sh -s shakedown-own-$id"; }
 
 # Kills whatever the holder has started, and the holder too unless it is the one that asks.
 sweep() {
-    snapshot
+    snapshot || return 1
     swept=
     for pid in $(kin down $(holders)); do
         [ "$pid" = $$ ] || [ "$pid" = "${holder%%:*}" ] || ! inspect "$pid" || swept="$swept $pin"

@@ -34,7 +34,7 @@ by_id() { echo "$what"; }
 # A line for each instance: the pins of a process, and then of its descendants.
 instances() {
     found=" $(ids=$(by_$by) && echo $ids) " || exit 1
-    snapshot
+    need_snapshot
     ours=$(matching '*shakedown-own-*')
     ours=" 0 1 $(kin up $ours) $(kin down $ours) "
     roots=" "

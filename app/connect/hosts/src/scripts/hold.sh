@@ -1,8 +1,9 @@
 # Holds a fault for as long as Shakedown is heard on standard input, and for $longest seconds at most. It injects
 # only on the word "go", which is sent once the undo is known to be armed.
 
+# The ticks go on after a `sleep` that was killed, or else no time limit would hold.
 feed() {
-    while sleep 1 > /dev/null && echo tick; do :; done &
+    while sleep 1 > /dev/null; echo tick; do :; done &
     while read -r word; do echo "$word"; done
     echo end
 }

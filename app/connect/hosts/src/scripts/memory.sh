@@ -10,7 +10,7 @@ check() {
 }
 
 has_started() {
-    snapshot
+    need_snapshot
     for pid in $(matching "dd if=/dev/zero bs=${wanted}M count=1 iflag=fullblock"); do
         case " $(kin down "${holder%%:*}") " in *" $pid "*) inspect "$pid" && hog=$pin && return ;; esac
     done

@@ -1,11 +1,11 @@
 # Ends a fault from outside. Its holder goes first, so that nothing is injected afterwards or undone twice at once.
 
 has_no_holder() {
-    snapshot
+    need_snapshot
     [ -z "$(holders)" ]
 }
 
-snapshot
+need_snapshot
 for pid in $(holders); do
     # The one shell that lifts the fault ignores this, and hears its input end.
     { kill -s CONT "$pid" && kill -s TERM "$pid"; } 2> /dev/null || ! inspect "$pid" ||

@@ -1,6 +1,8 @@
 # Runs the user's undo command if Shakedown cannot. Arguments: the command, as a line with each word quoted.
 line=$1
 
+check() { :; }
+
 inject() { :; }
 
 look() { :; }

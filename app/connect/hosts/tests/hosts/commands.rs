@@ -5,7 +5,7 @@ use shakedown_definitions::Side;
 use shakedown_definitions::rig::{Expiry, Proof};
 use tempfile::TempDir;
 
-use crate::bench::{Bench, HOSTILE, folder, journalled, refused, until};
+use crate::bench::{Bench, HOSTILE, folder, is_apart, journalled, refused, until};
 use crate::victim::{holders, kill_holders};
 
 fn sh(script: &str) -> Value {
@@ -134,4 +134,18 @@ async fn a_reconfiguration_can_be_a_pair() {
     assert_eq!(bench.read("route"), "b\n");
     act.undo().await.unwrap();
     assert!(!bench.path("route").exists());
+}
+
+#[tokio::test]
+async fn a_ps_that_fails_refuses_a_fault_and_keeps_none_from_being_lifted() {
+    if !is_apart(&[], &[("ps", r#"[ ! -e "$STAND_INS/broken" ] && exec /bin/ps "$@""#)]) {
+        return;
+    }
+    let folder = folder();
+    let bench = bench(&folder);
+    let act = bench.inject(pair(json!({}))).await;
+    std::fs::write(format!("{}/broken", std::env::var("STAND_INS").unwrap()), "").unwrap();
+    drop(act);
+    until("it is undone", || !bench.path("held").exists()).await;
+    refused(bench.prepare(pair(json!({}))).await, "install procps");
 }

@@ -135,7 +135,9 @@ impl<'a> Matchers<'a> {
                 faults::memory_of_unknown_size(&experiment)
             }
             ("disk", "burn") => {
-                aim.service.disk = self.read("path", Node::text)?.unwrap_or_else(|| "/".to_owned());
+                // Its default is the container's own file system. In its place, a volume with data would be struck.
+                let path = self.read("path", Node::text)?.filter(|path| !path.trim_end_matches('/').is_empty());
+                aim.service.disk = path.ok_or_else(|| experiment.refuse("only a volume is loaded: give its path"))?;
                 experiment
                     .require(self.read("write", Node::flag)? == Some(true), "a disk is loaded only by writing")?;
                 fault(FaultKind::DiskIo, 1.0)

@@ -1,4 +1,4 @@
-//! Spots secrets that are written out in commands, URLs and bodies. It goes by names, and errs on the safe side.
+//! Spots secrets that are written out in commands, URLs and bodies. It errs on the safe side.
 
 use shakedown_definitions::source::is_secret;
 use shakedown_signals::names;
@@ -7,7 +7,22 @@ use crate::node::{Node, Read};
 
 /// Refuses `text`, which comes from `node`, if it looks as if it held a secret.
 pub fn screen(node: &Node<'_>, text: &str) -> Read<()> {
-    node.require(!holds_secret(text), "it seems to hold a secret")
+    let is_declared = pieces(text).any(|piece| node.ledger.variables.is_secret_piece(piece));
+    node.require(!(is_declared || has_token(text) || holds_secret(text)), "it seems to hold a secret")
+}
+
+/// The runs of letters and digits in `text`, which stay the same however it is quoted.
+pub fn pieces(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|letter: char| !letter.is_alphanumeric())
+}
+
+/// Whether it has a long run of letters mixed with digits, as keys and the URLs of webhooks do. A digest is public.
+fn has_token(text: &str) -> bool {
+    let is_token = |piece: &str| {
+        let has = |sort: fn(&u8) -> bool| piece.as_bytes().iter().any(sort);
+        piece.len() >= 20 && has(u8::is_ascii_digit) && has(u8::is_ascii_alphabetic)
+    };
+    pieces(text).zip([""].into_iter().chain(pieces(text))).any(|(piece, before)| before != "sha256" && is_token(piece))
 }
 
 /// Whether a variable of this name holds a secret. `auth_service_url` only says where a service is.

@@ -1,19 +1,21 @@
 //! The `configuration` of a Chaos Toolkit experiment, which its texts use as `${name}` or `$name`.
 
 use std::cell::Cell;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use serde_json::Value;
 use shakedown_signals::names;
 
 use crate::MOST_TEXT;
 use crate::node::text_of;
-use crate::secrets::names_secret;
+use crate::secrets::{names_secret, pieces};
 
 #[derive(Default)]
 pub struct Variables {
     /// Each has a value, or else a reason why not.
     all: BTreeMap<String, Result<Value, String>>,
+    /// The longest piece of each secret that the file spells out.
+    secret_pieces: HashSet<String>,
     filled_in: Cell<usize>,
 }
 
@@ -21,7 +23,7 @@ impl Variables {
     /// The environment is never read: it may hold secrets, and would make the import depend on where it is made.
     pub fn of(experiment: Option<&Value>, settings: &[(String, String)]) -> Result<Self, String> {
         let members = |value: Option<&Value>| value.and_then(Value::as_object).cloned().unwrap_or_default();
-        let mut all = BTreeMap::new();
+        let (mut all, mut spelt_out) = (BTreeMap::new(), Vec::new());
         for (name, entry) in members(experiment.and_then(|it| it.get("configuration"))) {
             let lack = |source: &str| format!("{name:.80} comes from {source}: give it with --set {name:.80}=VALUE");
             let value = match entry["type"].as_str() {
@@ -29,10 +31,13 @@ impl Variables {
                 Some(_) => Err(lack("a type other than env")),
                 None => Ok(entry.clone()),
             };
-            all.insert(name.clone(), (value, names_secret(&name) || entry["key"].as_str().is_some_and(names_secret)));
+            let is_hidden = names_secret(&name) || entry["key"].as_str().is_some_and(names_secret);
+            all.insert(name, (value, is_hidden));
+            spelt_out.extend(is_hidden.then_some(entry));
         }
         for (_, scope) in members(experiment.and_then(|it| it.get("secrets"))) {
-            for (name, _) in members(Some(&scope)) {
+            for (name, entry) in members(Some(&scope)) {
+                spelt_out.push(entry);
                 all.entry(name).or_insert((Ok(Value::Null), true));
             }
         }
@@ -48,7 +53,12 @@ impl Variables {
             let value = if is_hidden { Err(format!("it uses the secret {name:.80}")) } else { value };
             (name, value)
         };
-        Ok(Self { all: all.into_iter().map(hide).collect(), filled_in: Cell::new(0) })
+        let secret_pieces = spelt_out.iter().filter_map(telling_piece).collect();
+        Ok(Self { all: all.into_iter().map(hide).collect(), secret_pieces, filled_in: Cell::new(0) })
+    }
+
+    pub fn is_secret_piece(&self, piece: &str) -> bool {
+        self.secret_pieces.contains(piece)
     }
 
     pub fn get(&self, name: &str) -> Option<Result<Value, String>> {
@@ -97,4 +107,10 @@ impl Variables {
         }
         Ok(Value::String(filled + rest))
     }
+}
+
+/// What a secret is known by elsewhere in the file. A short piece, or that of a URL, would be found by chance.
+fn telling_piece(entry: &Value) -> Option<String> {
+    let text = text_of(entry.get("default").unwrap_or(entry)).filter(|text| !text.contains("://"))?;
+    pieces(&text).max_by_key(|piece| piece.len()).filter(|piece| piece.len() >= 6).map(str::to_owned)
 }

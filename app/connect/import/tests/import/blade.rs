@@ -48,3 +48,11 @@ fn a_fault_is_left_out_where_it_would_strike_what_was_spared() {
         assert!(line.starts_with("spec.experiments[0]: left out") && line.contains("(see matchers[2]"), "{line}");
     }
 }
+
+#[test]
+fn a_load_on_the_containers_own_disk_does_not_move_to_a_volume() {
+    for path in ["", "path=/"] {
+        let line = refusal(&object("pod disk burn", &format!("labels=app=cart write=true {path}")));
+        assert!(line.contains("give its path"), "{line}");
+    }
+}

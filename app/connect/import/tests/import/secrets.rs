@@ -8,12 +8,12 @@ use crate::{imported, program, python, with};
 
 fn experiment(more: Value) -> String {
     let configuration = json!({
-        "db_password": "hunter2",
-        "login": {"type": "env", "key": "API_TOKEN", "default": "hunter2"},
+        "db_password": "hunter2a",
+        "login": {"type": "env", "key": "API_TOKEN", "default": "hunter2b"},
         "prometheus_base_url": "http://me:hunter2@metrics",
         "auth_service_url": "http://auth:80",
     });
-    with(json!({"configuration": configuration, "secrets": {"shop": {"word": "hunter2"}}}), more).to_string()
+    with(json!({"configuration": configuration, "secrets": {"shop": {"word": "my-hunter2c!"}}}), more).to_string()
 }
 
 fn run(line: &str) -> String {
@@ -38,11 +38,16 @@ fn a_secret_is_neither_copied_nor_quoted() {
         "psql postgres://me:hunter2@db/shop",
         "mysql -phunter2",
         "redis-cli -a hunter2 flushall",
+        "tool hunter2a",
+        "tool http://shop/hunter2b/off",
+        "tool 'my-hunter2c!'",
+        "tool key_hunter2Zq8Lw0Xe4Rt6Yu",
     ];
     let others = [
         probe(json!({"url": "http://me:hunter2@shop/"})),
         probe(json!({"url": "http://shop/?access_token=hunter2"})),
         probe(json!({"url": "http://shop/${word}"})),
+        probe(json!({"url": "http://hooks/services/T01/B02/hunter2Zq8Lw0Xe4Rt6Yu"})),
         probe(
             json!({"url": "http://shop/", "headers": {"X-Api-Key": "hunter2", "X-Who": "Bearer hunter2", "A": "$word"}}),
         ),
@@ -58,7 +63,15 @@ fn a_secret_is_neither_copied_nor_quoted() {
 
 #[test]
 fn what_only_looks_a_little_like_a_secret_carries_over() {
-    for line in ["iptables -A INPUT -p tcp -j DROP", "docker stop auth", "curl ${auth_service_url}/off", "id -u"] {
+    let lines = [
+        "iptables -A INPUT -p tcp -j DROP",
+        "docker stop auth",
+        "curl ${auth_service_url}/off",
+        "id -u",
+        "aws ec2 stop-instances --instance-ids i-0123456789abcdef0",
+        "docker run stress@sha256:0123456789abcdef0123456789abcdef",
+    ];
+    for line in lines {
         assert!(imported(&run(line)).has_acts(), "{line}");
     }
 }

@@ -2,7 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde_json::Value;
+use serde_json::{Value, json};
+
+/// Tables whose members have nothing to do with each other.
+const LOOSE_TABLES: [&str; 4] = ["annotations", "labels", "data", "binaryData"];
 
 /// Who wins a field that both the change and somebody else have set.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -36,7 +39,19 @@ pub(crate) fn merge(
     let [now, old, new] = [now, old, new].map(BTreeMap::from_iter);
     let merged = keys.into_iter().filter_map(|key| {
         let [now, old, new] = [&now, &old, &new].map(|members| members.get(key).copied());
-        Some((key.to_owned(), merge(now, old, new, winner)?))
+        // Half a probe or a variable without its name is invalid, so these go whole or not at all.
+        let is_loose = !is_list && LOOSE_TABLES.contains(&key);
+        let is_whole = now.is_some_and(Value::is_object) && !is_loose;
+        let merged = match (old, new) {
+            (Some(_), None) if is_whole => now.filter(|_| now != old && winner == Winner::Others).cloned(),
+            // Kubernetes leaves out a list or table that is empty.
+            (Some(was), _) if now.is_none() && (is_loose || was.is_array()) => {
+                let empty = if is_loose { json!({}) } else { json!([]) };
+                merge(Some(&empty), old, new, winner).filter(|merged| *merged != empty)
+            }
+            _ => merge(now, old, new, winner),
+        };
+        Some((key.to_owned(), merged?))
     });
     match merged.collect::<Vec<_>>() {
         merged if merged.is_empty() && to.is_none() => None,
@@ -62,7 +77,6 @@ fn members(value: Option<&Value>, is_list: bool) -> Option<Vec<(&str, &Value)>> 
 mod tests {
     use rand::{RngExt, SeedableRng};
     use rand_pcg::Pcg64;
-    use serde_json::json;
 
     use super::*;
 
@@ -72,15 +86,23 @@ mod tests {
     fn document(fields: Fields) -> Value {
         let table: Value = (0..3).filter_map(|at| Some((at.to_string(), fields[at]?))).collect();
         let list: Value = (3..6).filter_map(|at| Some(json!({"name": at.to_string(), "value": fields[at]?}))).collect();
-        let parts = [("table", table), ("list", list), ("kind", json!("Thing"))].into_iter();
+        let parts = [("labels", table), ("list", list), ("kind", json!("Thing"))].into_iter();
         parts.filter(|(_, part)| *part != json!({}) && *part != json!([])).collect()
     }
 
     fn fields(document: &Value) -> Fields {
         std::array::from_fn(|at| {
-            let item = crate::objects::items(document, "/list").iter().find(|item| item["name"] == at.to_string());
-            item.map_or(&document["table"][at.to_string()], |item| &item["value"]).as_u64().map(|value| value as u8)
+            let key = at.to_string();
+            let item = crate::objects::items(document, "/list").iter().find(|item| item["name"] == key);
+            item.map_or(&document["labels"][&key], |item| &item["value"]).as_u64().map(|value| value as u8)
         })
+    }
+
+    #[test]
+    fn a_probe_that_somebody_has_tuned_since_stays_whole() {
+        let [tuned, added] = [9, 5].map(|period| json!({"probe": {"port": 80, "period": period}}));
+        assert_eq!(merge(Some(&tuned), Some(&added), Some(&json!({})), Winner::Others), Some(tuned.clone()));
+        assert_eq!(merge(Some(&tuned), Some(&added), Some(&json!({})), Winner::Change), Some(json!({})));
     }
 
     #[test]

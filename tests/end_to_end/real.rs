@@ -7,6 +7,8 @@ mod discover;
 #[cfg(unix)]
 mod kubernetes;
 #[cfg(unix)]
+mod monitored;
+#[cfg(unix)]
 mod nginx;
 mod pod_faults;
 mod repeats;

@@ -3,15 +3,18 @@
 use std::cell::RefCell;
 use std::time::Duration;
 
-use futures_util::future::{join_all, try_join_all};
+use futures_util::future::join_all;
+use futures_util::stream::{FuturesUnordered, StreamExt};
 use shakedown_definitions::rig::TargetError;
-use shakedown_signals::{Event, EventKind, Interval, Recording, Time};
-use tokio::time::{Instant, sleep_until};
+use shakedown_signals::{Event, EventKind, Interval, Recording, Series, Time};
+use tokio::time::{Instant, sleep_until, timeout_at};
 
 use crate::News;
 use crate::stage::Stage;
 
 /// Looks at what a run has recorded over an interval that ends now, and says why it must end, if it must.
+///
+/// A source that is late or failing is there with what it last gave. Its failure is the recording's flaw.
 pub type Guard<'a> = dyn Fn(&Recording, Interval) -> Option<String> + Sync + 'a;
 
 /// What has happened since `start`.
@@ -51,6 +54,14 @@ impl Log {
     }
 }
 
+/// What is known of one source while a run goes on.
+#[derive(Clone, Default)]
+struct Latest {
+    series: Vec<Series>,
+    failure: Option<String>,
+    is_asked: bool,
+}
+
 impl Stage<'_> {
     /// Tells the sources that traffic starts, and starts it.
     pub async fn start_traffic(&self) -> Result<(), String> {
@@ -68,33 +79,37 @@ impl Stage<'_> {
         (recording, failures)
     }
 
-    pub async fn read_kpis(&self, so_far: Interval) -> Result<Recording, TargetError> {
-        let parts = try_join_all(self.rig.sources.iter().map(|source| source.read_kpis(so_far))).await?;
-        Ok(Recording::of_series(parts.into_iter().flat_map(|part| part.series).collect()))
-    }
-
-    /// Returns only when the guard objects, or can no longer see. If the run `is_shown`, its KPIs are told.
+    /// Returns only when the guard objects. If the run `is_shown`, its KPIs are told.
     pub async fn watch(&self, log: &Log, since: Time, guard: Option<&Guard<'_>>, is_shown: bool) -> String {
         if guard.is_none() && !is_shown {
             return std::future::pending().await;
         }
+        let (mut latest, mut replies) = (vec![Latest::default(); self.rig.sources.len()], FuturesUnordered::new());
         loop {
-            let (asked, so_far) = (Instant::now(), Interval { start: since, end: self.now() });
-            match self.read_kpis(so_far).await {
-                Ok(mut recording) => {
-                    recording.events = log.events.borrow().clone();
-                    if let Some(reason) = guard.and_then(|guard| guard(&recording, so_far)) {
-                        return reason;
-                    }
-                    if is_shown {
-                        (self.tell)(News::Live(Box::new(Recording { events: log.until(so_far.end), ..recording })));
-                    }
-                }
-                Err(error) if guard.is_some() => return format!("The guards' data stopped coming: {error}."),
-                Err(_) => {}
-            }
+            let so_far = Interval { start: since, end: self.now() };
             // Every look reads the whole run, so after ten minutes they grow rarer.
-            sleep_until(asked + (so_far.duration() / 600).max(Duration::from_secs(1))).await;
+            let next_look = Instant::now() + (so_far.duration() / 600).max(Duration::from_secs(1));
+            for (index, source) in self.rig.sources.iter().enumerate() {
+                if !std::mem::replace(&mut latest[index].is_asked, true) {
+                    replies.push(async move { (index, source.read_kpis(so_far).await) });
+                }
+            }
+            // A slow source must not keep the guard from what the others show.
+            while let Ok(Some((index, reply))) = timeout_at(next_look, replies.next()).await {
+                let known = &mut latest[index];
+                known.failure = reply.map(|part| known.series = part.series).err().map(|error| error.0);
+                known.is_asked = false;
+            }
+            let mut recording = Recording::of_series(latest.iter().flat_map(|it| it.series.clone()).collect());
+            recording.events = log.events.borrow().clone();
+            recording.spoil(so_far.end, latest.iter().filter_map(|it| it.failure.clone()));
+            if let Some(reason) = guard.and_then(|guard| guard(&recording, so_far)) {
+                return reason;
+            }
+            if is_shown {
+                (self.tell)(News::Live(Box::new(Recording { events: log.until(so_far.end), ..recording })));
+            }
+            sleep_until(next_look).await;
         }
     }
 }

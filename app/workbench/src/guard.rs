@@ -28,13 +28,14 @@ pub fn guard_of(experiment: &Experiment) -> Result<Option<Box<Guard<'static>>>, 
 /// Why the run that has recorded `recording` over `so_far` must end, if the guard `name` says that it must.
 fn objection(name: &str, claim: &Claim, recording: &Recording, so_far: Interval) -> Option<String> {
     let verification = verify(claim, recording, &Options { is_unfinished: true, ..Options::default() });
+    let cause = recording.flaw().map(|failure| format!(" {failure}.")).unwrap_or_default();
     match verification {
         Ok(it) if it.verdict == Verdict::Violated => {
             return Some(format!("The guard {name:?} was violated. {}", it.reason));
         }
         Ok(it) if it.verdict == Verdict::Holds => return None,
-        Err(error) if so_far.duration() > FIRST_SAMPLE_WITHIN => {
-            return Some(format!("The guard {name:?} cannot be judged: {error}."));
+        Err(error) if so_far.duration() > FIRST_SAMPLE_WITHIN || !cause.is_empty() => {
+            return Some(format!("The guard {name:?} cannot be judged: {error}.{cause}"));
         }
         _ => {}
     }
@@ -45,7 +46,7 @@ fn objection(name: &str, claim: &Claim, recording: &Recording, so_far: Interval)
         let silence = so_far.end.since(latest);
         let seconds = duration::format(Duration::from_secs(silence.as_secs()));
         (silence > allowed)
-            .then(|| format!("The guard {name:?} went blind: {} had no data for {seconds}.", series.name()))
+            .then(|| format!("The guard {name:?} went blind: {} had no data for {seconds}.{cause}", series.name()))
     })
 }
 
@@ -66,6 +67,17 @@ mod tests {
     fn a_guard_objects_once_the_deadline_has_passed_and_no_sooner() {
         assert_eq!(objection_at(2, &[0.0, 5.0, 5.0]), None);
         assert!(objection_at(3, &[0.0, 5.0, 5.0, 5.0]).unwrap().starts_with("The guard \"g\" was violated."));
+    }
+
+    #[test]
+    fn a_source_that_fails_stops_only_a_guard_that_lacks_its_kpi() {
+        let times = Times::new(vec![Time::ZERO, Time::from_secs(1)]).unwrap();
+        let mut recording = Recording::of_series(vec![Series::new("errors", times, vec![0.0; 2]).unwrap()]);
+        recording.spoil(Time::ZERO, ["Prometheus: it is down".to_owned()]);
+        let so_far = Interval { start: Time::ZERO, end: Time::from_secs(1) };
+        let of = |claim| objection("g", &Claim::parse(claim).unwrap(), &recording, so_far);
+        assert_eq!(of("always errors < 1"), None);
+        assert!(of("always latency < 1").unwrap().ends_with("Prometheus: it is down."));
     }
 
     #[test]

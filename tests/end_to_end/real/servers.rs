@@ -12,7 +12,7 @@ use crate::record::kpis;
 use crate::sandbox::{Sandbox, each};
 use crate::server::{Server, address_in, call, eventually};
 
-fn variable(name: &str) -> String {
+pub fn variable(name: &str) -> String {
     std::env::var(name).unwrap_or_else(|_| panic!("{name} is not set: run this under .ci/servers"))
 }
 

@@ -107,7 +107,7 @@ impl Probe {
             deployers: vec![part.clone()],
             injectors: vec![part.clone()],
             driver: Some(part.clone()),
-            sources: vec![part.clone()],
+            sources: vec![part.clone(), Rc::new(Named(self.clone(), "server".to_owned()))],
             journals: vec![part],
         }
     }
@@ -259,6 +259,13 @@ impl Source for Part {
             let times = Times::new(seconds.map(|at| Time::from_secs(at as i64)).collect()).unwrap();
             Ok(Recording::of_series(vec![Series::new("client_errors", times, values).unwrap()]))
         })
+    }
+}
+
+/// A second source, which has no KPI.
+impl Source for Named {
+    fn read(&self, _: Interval) -> Reply<'_, Recording> {
+        Box::pin(async { self.0.call(&format!("read {}", self.1)).await.map(|()| Recording::default()) })
     }
 }
 

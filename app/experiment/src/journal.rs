@@ -1,15 +1,17 @@
 //! The undo steps of one launch, in a folder that outlives its process.
 //!
 //! The folder holds a file that the process keeps locked, and one file for each step that is still to be taken.
-//! A folder whose lock is free was left by a process that is gone.
+//! A folder whose lock is free was left by a process that is gone. Those who take such folders over do so in turn.
 
 use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use shakedown_definitions::rig::{Journal, Reply, TargetError, Undo};
 
 const LOCK: &str = "lock";
+const TURN: &str = "recovery.lock";
 
 /// A step's number, and the step or why it cannot be read.
 type Entry = (u64, Result<Undo, TargetError>);
@@ -19,6 +21,8 @@ type Entry = (u64, Result<Undo, TargetError>);
 pub struct FileJournal {
     folder: PathBuf,
     _lock: File,
+    /// If it was taken over: what the next taker waits for. It is dropped after the lock.
+    _turn: Option<Arc<File>>,
 }
 
 fn failure(path: &Path, error: impl std::fmt::Display) -> TargetError {
@@ -40,20 +44,24 @@ impl FileJournal {
             lock.as_file().lock()?;
             let lock = lock.persist(folder.join(LOCK))?;
             sync_folder(home)?;
-            io::Result::Ok(Self { folder, _lock: lock })
+            io::Result::Ok(Self { folder, _lock: lock, _turn: None })
         };
         create().map_err(|error| failure(home, error))
     }
 
     /// Takes over every journal in `home` whose process is gone, the newest first.
+    ///
+    /// It waits until an earlier taker has dropped its journals, which would look like those of a running process.
     pub fn abandoned(home: &Path) -> Result<Vec<Self>, TargetError> {
-        let mut folders = match list(home) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
-            listed => listed.map_err(|error| failure(home, error))?,
-        };
+        let mut folders = list(home).map_err(|error| failure(home, error))?;
         folders.retain(|folder| folder.is_dir());
+        if folders.is_empty() {
+            return Ok(Vec::new());
+        }
+        let turn = File::options().create(true).truncate(false).write(true).open(home.join(TURN));
+        let turn = turn.and_then(|turn| turn.lock().map(|()| Arc::new(turn))).map_err(|error| failure(home, error))?;
         let take = |folder: PathBuf| match File::open(folder.join(LOCK)).map(|lock| (lock.try_lock(), lock)) {
-            Ok((Ok(()), lock)) => Some(Ok(Self { folder, _lock: lock })),
+            Ok((Ok(()), lock)) => Some(Ok(Self { folder, _lock: lock, _turn: Some(turn.clone()) })),
             Ok((Err(TryLockError::WouldBlock), _)) => None,
             // It is being made or removed, and has no step either way.
             Err(error) if error.kind() == io::ErrorKind::NotFound => None,
@@ -94,9 +102,12 @@ impl FileJournal {
     }
 }
 
-/// From the last name to the first.
+/// From the last name to the first. A folder that is not there has none.
 fn list(folder: &Path) -> io::Result<Vec<PathBuf>> {
-    let mut paths = fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
+    let mut paths = match fs::read_dir(folder) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
+        entries => entries?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?,
+    };
     paths.sort_by(|a, b| b.cmp(a));
     Ok(paths)
 }
@@ -163,6 +174,19 @@ mod tests {
         drop(journal);
         assert_eq!(left_in(home.path()), ["unreadable", "deploy"]);
         FileJournal::abandoned(home.path()).unwrap().iter().for_each(|it| _ = [it.remove(1), it.remove(2)]);
-        assert_eq!(fs::read_dir(home.path()).unwrap().count(), 0);
+        assert_eq!(list(home.path()).unwrap(), [home.path().join(TURN)]);
+    }
+
+    #[test]
+    fn a_journal_that_another_process_is_looking_at_is_waited_for_and_not_missed() {
+        let home = tempfile::tempdir().unwrap();
+        FileJournal::create(home.path()).unwrap().add(1, &undo("deploy")).unwrap();
+        let first = FileJournal::abandoned(home.path()).unwrap();
+        std::thread::scope(|scope| {
+            let second = scope.spawn(|| left_in(home.path()));
+            std::thread::sleep(std::time::Duration::from_millis(100));
+            drop(first);
+            assert_eq!(second.join().unwrap(), ["deploy"]);
+        });
     }
 }

@@ -55,11 +55,11 @@ impl LaunchArguments {
         }
         remark(&format!("{}\n", preview.join("\n")));
         let (site, target) = (launch.site(), &launch.experiment.target);
-        if self.yes && launch.is_unbound() {
+        let lines: String = launch.unbound().iter().map(|(key, value)| format!("\n  {key} = {value:?}")).collect();
+        if self.yes && !lines.is_empty() {
             return Err(self.blame(Error::Refused(format!(
-                "with --yes nobody looks at which cluster this is, so the file must say. If {site} is the right one, \
-                 add to [target]:\n  identity = {:?}",
-                target.identity
+                "with --yes nobody looks at which cluster and namespace this is, so the file must say. If {site} is \
+                 the right one, add to [target]:{lines}"
             ))));
         }
         if self.yes || !launch.needs_confirmation() {

@@ -145,9 +145,12 @@ impl Launch {
         }
     }
 
-    /// Whether the experiment was handed in without the identity of its cluster.
-    pub fn is_unbound(&self) -> bool {
-        self.place.is_some() && self.given.target.identity.is_empty()
+    /// The keys of `[target]` that the experiment left to the kubeconfig, with the values that they got.
+    pub fn unbound(&self) -> Vec<(&'static str, &str)> {
+        let (given, bound) = (&self.given.target, &self.experiment.target);
+        let keys = [("identity", &given.identity, &bound.identity), ("namespace", &given.namespace, &bound.namespace)];
+        let open = keys.into_iter().filter(|(_, given, _)| self.place.is_some() && given.is_empty());
+        open.map(|(key, _, bound)| (key, bound.as_str())).collect()
     }
 
     /// Whether it can touch anything but what Shakedown itself starts, and so needs the user's word.

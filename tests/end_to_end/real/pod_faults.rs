@@ -126,3 +126,18 @@ fn recover_withdraws_the_fault_of_a_killed_runner() {
     });
     assert!(staging.all("networkchaos").is_empty());
 }
+
+#[test]
+#[ignore = "needs a Kubernetes API server"]
+fn yes_does_not_act_on_a_namespace_or_a_cluster_that_the_file_leaves_to_the_kubeconfig() {
+    let (sandbox, edge) = (Sandbox::new(), Mock::start(|_| (200, "{}".to_owned())));
+    let text = crate::workload::experiment(&edge.url, "");
+    let write = |keys: &str| sandbox.write("e.toml", text.replace("'local'", &format!("'kubernetes'\n{keys}")));
+    write("");
+    let identity = sandbox.json(&["run", "e.toml", "--dry-run"], 0)["identity"].take();
+    write(&format!("target.identity = {identity}"));
+    sandbox.call(&["run", "e.toml", "--yes"]).refuses("add to [target]:\n  namespace = ");
+    write("target.namespace = 'default'");
+    sandbox.call(&["run", "e.toml", "--yes"]).refuses(&format!("add to [target]:\n  identity = {identity}"));
+    assert!(edge.requests().is_empty());
+}

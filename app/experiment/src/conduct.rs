@@ -123,8 +123,13 @@ impl Conductor<'_> {
 
     /// The time that is kept to restore the target, if a run of `side` comes next.
     fn reserve(&self, side: Side) -> Duration {
-        let is_deployed = side == Side::Candidate || self.candidate.is_some();
+        let is_deployed = side == Side::Candidate || self.candidate.is_some() || self.doubts_candidate();
         LEAST_RESERVE + if is_deployed { self.rollout_time() } else { Duration::ZERO }
+    }
+
+    /// Whether the candidate has stored runs, and is not yet seen to be what they saw.
+    fn doubts_candidate(&self) -> bool {
+        self.terms.running.contains_key(&Side::Candidate) && !self.running.contains_key(&Side::Candidate)
     }
 
     fn time_for(&self, key: RunKey) -> Duration {
@@ -136,6 +141,10 @@ impl Conductor<'_> {
 
     /// The run, and what kept the system from becoming steady after it.
     async fn make(&mut self, key: RunKey, is_first: bool) -> Result<(Recording, Option<String>), RunError> {
+        // Its stored runs count in the verdict even if it has none left to make.
+        if self.doubts_candidate() {
+            self.put_in_place(Side::Candidate).await?;
+        }
         self.put_in_place(key.side).await?;
         let (Self { stage, terms, .. }, since) = (&*self, Instant::now());
         let (before, mut recording) = (self.look(key.side).await, Recording::default());

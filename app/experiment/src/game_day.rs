@@ -137,11 +137,19 @@ impl Day<'_> {
         }
     }
 
-    /// The act at `index` and the request to end it, unless it holds already.
+    /// The act at `index` and the request to end it, unless it or one that it would collide with holds.
     fn claim(&self, index: usize) -> Option<(Order<'_>, Cancel)> {
-        let (order, end) = (Order::disturbances(self.stage.experiment).nth(index)?, Cancel::default());
-        if self.holding.borrow().contains_key(&index) {
-            self.stage.say(format!("{} is not undone yet.", order.name().name));
+        let all: Vec<_> = Order::disturbances(self.stage.experiment).collect();
+        let (order, end) = (*all.get(index)?, Cancel::default());
+        // Undone in the wrong order, the later of two changes to a service would bring the earlier one back.
+        let collides = |other: &Order<'_>| match (order, *other) {
+            (Order::Change(one), Order::Change(other)) if !one.service.is_empty() && one.service == other.service => {
+                true
+            }
+            _ => order.name() == other.name(),
+        };
+        if let Some(other) = self.holding.borrow().keys().map(|&held| all[held]).find(collides) {
+            self.stage.say(format!("{} is not undone yet.", other.name().name));
             return None;
         }
         self.holding.borrow_mut().insert(index, (self.stage.now(), end.clone()));

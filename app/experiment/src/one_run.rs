@@ -61,7 +61,7 @@ impl Performer<'_> {
         ending.into_iter().for_each(|(kind, reason)| log.add(interval.end, kind, reason));
         let mut flaws: Vec<_> =
             stage.stop_driver().await.err().map(|error| format!("The workload failed: {error}.")).into_iter().collect();
-        stage.end_after(earlier).await?;
+        stage.end_in_turn(earlier).await?;
         let (mut recording, failures) = stage.read(interval).await;
         recording.events.splice(0..0, log.events.take());
         if !is_cut_short {

@@ -189,6 +189,18 @@ impl<'a> Stage<'a> {
         self.count.get()
     }
 
+    fn open_after(&self, earlier: u64) -> Vec<Rc<Open>> {
+        self.open.borrow().iter().rev().filter(|open| open.number > earlier).cloned().collect()
+    }
+
+    /// As [`Self::end_after`], where there is no hurry. Each undo waits for the one before, which it may build on.
+    pub async fn end_in_turn(&self, earlier: u64) -> Result<(), RunError> {
+        for open in self.open_after(earlier) {
+            self.end(&open).await?;
+        }
+        Ok(())
+    }
+
     /// Undoes all that was begun after the first `earlier` acts.
     pub async fn end_after(&self, earlier: u64) -> Result<(), RunError> {
         match self.unwind(earlier).await.is_empty() {
@@ -199,7 +211,7 @@ impl<'a> Stage<'a> {
 
     /// Undoes the acts after the first `earlier`, the last first, and says what is left. One that hangs holds up no other.
     async fn unwind(&self, earlier: u64) -> Vec<String> {
-        let all: Vec<_> = self.open.borrow().iter().rev().filter(|open| open.number > earlier).cloned().collect();
+        let all = self.open_after(earlier);
         let (mut undoing, mut left) = (FuturesUnordered::new(), Vec::new());
         for open in &all {
             undoing.push(async move { self.undo(open).await.err().map(|error| open.left_behind(&error)) });

@@ -27,7 +27,10 @@ async fn day(probe: &Rc<Probe>, cues: Vec<(u64, Cue)>, guard: Option<&Guard<'_>>
             events.map(|it| format!("{}-{} {}", it.interval.start.seconds(), it.interval.end.seconds(), it.name));
         minutes.borrow_mut().push(lines.collect());
     };
-    let change = r#"reconfiguration = [{ name = "flag", kind = "modify", at = "1s", run = ["a"], undo = ["b"] }]"#;
+    let change = r#"reconfiguration = [
+        { name = "flag", kind = "modify", service = "cart", at = "1s", run = ["a"], undo = ["b"] },
+        { name = "more", kind = "modify", service = "cart", at = "2s", run = ["c"], undo = ["d"] },
+    ]"#;
     lead(&probe.rig(), &experiment(change), guard, (receiver, &Cancel::default()), &drop, &keep).await.unwrap();
     assert!(probe.holding.borrow().is_empty() && probe.journal.borrow().is_empty());
     minutes.take()
@@ -68,4 +71,12 @@ async fn a_guard_ends_the_faults_and_its_objection_ends_no_later_one() {
     let last = day(&Probe::new(Script::default()), cues, Some(&guard)).await.pop().unwrap();
     assert!(last[0].starts_with("7-9") && last[1].ends_with("Every fault is ended. Bad."), "{last:?}");
     assert_eq!(last[2], "52-55 fault");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_service_takes_one_reconfiguration_at_a_time() {
+    let cues = vec![(5, Cue::Start(1)), (10, Cue::Start(2)), (15, Cue::End(1)), (20, Cue::Start(2))];
+    let probe = Probe::new(Script::default());
+    day(&probe, cues, None).await;
+    assert_eq!(probe.calls(&["apply", "undo"]), "apply flag, undo flag, apply more, undo more");
 }

@@ -1,7 +1,7 @@
 //! What a run does, and when it proves nothing.
 
 use shakedown_definitions::{Run, Side};
-use shakedown_experiment::{Checklist, Terms};
+use shakedown_experiment::{Cancel, Checklist, Terms, conduct, plan};
 use shakedown_signals::{EventKind, Interval, Recording, Time};
 
 use crate::probe::{Mishap::*, Probe, Script, experiment};
@@ -105,6 +105,18 @@ async fn stored_runs_of_another_version_are_not_resumed() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_candidate_that_has_changed_is_refused_even_if_only_runs_of_the_baseline_are_missing() {
+    let (experiment, cancel) = (experiment(""), Cancel::default());
+    for (stored, is_resumed) in [("cart: v2", true), ("cart: v0", false)] {
+        let terms = Terms { running: [(Side::Candidate, stored.to_owned())].into(), ..Terms::default() };
+        let probe = Probe::new(Script::default());
+        let outcome = conduct(&probe.rig(), &experiment, &plan(&experiment)[..1], &terms, &cancel, &drop).await;
+        assert_eq!((outcome.is_ok(), probe.calls(&["apply fault"]).is_empty()), (is_resumed, !is_resumed));
+        assert!(probe.holding.borrow().is_empty());
+    }
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_baseline_that_serves_nothing_gets_no_fault() {
     let probe = Probe::new(Script { errors: (1.0, 1.0), ..Script::default() });
     let (outcome, _) = probe.run(&experiment(""), &Terms::default()).await;
@@ -148,4 +160,16 @@ async fn a_guard_that_objects_before_the_fault_keeps_it_from_being_injected() {
     let (guard, probe) = (|_: &Recording, _: Interval| Some("no".to_owned()), Probe::new(Script::default()));
     let (_, runs) = probe.run(&experiment(""), &Terms { guard: Some(&guard), ..Terms::default() }).await;
     assert_eq!((runs[0].recording.faults().count(), probe.calls(&["apply", "undo"]).as_str()), (0, ""));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_source_that_hangs_or_fails_does_not_keep_a_guard_from_what_another_shows() {
+    let guard = |seen: &Recording, _: Interval| seen.series[0].values().contains(&0.4).then(|| "errors".to_owned());
+    for mishap in [Hangs, Fails] {
+        let mishaps = vec![("read server", 5..14, mishap)];
+        let probe = Probe::new(Script { mishaps, errors: (0.0, 0.4), ..Script::default() });
+        let (_, runs) = probe.run(&experiment(""), &Terms { guard: Some(&guard), ..Terms::default() }).await;
+        assert_eq!(runs[0].recording.abort(), Some("errors"));
+        assert!(probe.time_of("undo fault") <= 14.0);
+    }
 }

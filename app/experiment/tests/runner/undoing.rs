@@ -75,3 +75,13 @@ async fn a_bug_a_lost_lock_and_a_failed_deployment_each_leave_the_target_clean()
         assert_eq!(probe.calls(&["close"]), "close");
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn after_a_run_a_change_is_taken_back_only_once_the_change_on_top_of_it_is() {
+    let probe = Probe::new(Script { mishaps: vec![("undo more", 0..99, Hangs)], ..Script::default() });
+    let more = r#"}, { name = "more", kind = "modify", at = "18s", run = ["c"], undo = ["d"] }]"#;
+    let mut experiment = experiment(&CHANGE.replace("}]", more));
+    experiment.candidate = None;
+    probe.run(&experiment, &Terms::default()).await.0.unwrap();
+    assert_eq!((probe.time_of("undo more"), probe.time_of("undo flag")), (32.0, 92.0));
+}

@@ -20,7 +20,7 @@ use crate::flight::Flight;
 use crate::helm::Upgrade;
 use crate::journal;
 use crate::rollout::{await_rest, is_ending};
-use crate::session::{Session, failed};
+use crate::session::Session;
 use crate::step::Step;
 use crate::workloads::Controller;
 
@@ -118,6 +118,9 @@ async fn check(session: &Session, change: &Change, stays: bool) -> Result<(), Ta
     for verb in verbs {
         session.require(verb, &object.kind.group, &object.kind.plural).await?;
     }
+    if !stays && change.loses_data() {
+        return Err(format!("it would delete the data of {object}, which no undo brings back").into());
+    }
     let Some((before, after)) = before.as_ref().zip(after.as_ref()) else { return Ok(()) };
     if change.replaces_pods() {
         Controller::new(object.clone(), after.clone()).hindrance().map_or(Ok(()), Err)?;
@@ -151,7 +154,7 @@ impl Changing {
 
     /// An object that is being deleted is as good as gone.
     async fn live(&self, change: &Change) -> Result<Option<Value>, TargetError> {
-        Ok(change.object.get(&self.session.kube).await.map_err(failed)?.filter(|live| !is_ending(live)))
+        Ok(change.object.get(&self.session.kube).await?.filter(|live| !is_ending(live)))
     }
 
     async fn apply_all(&self) -> Result<(), TargetError> {

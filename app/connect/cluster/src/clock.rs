@@ -8,15 +8,13 @@ use shakedown_access::Kube;
 use shakedown_definitions::rig::TargetError;
 use shakedown_signals::Time;
 
-use crate::session::failed;
-
 /// What the server's clock shows, in whole seconds.
 pub(crate) async fn server_time(kube: &Kube) -> Result<Timestamp, TargetError> {
     let call = async {
         let request = Request::new("/version").list(&ListParams::default()).map_err(kube::Error::BuildRequest)?;
         kube.client().send(request.map(Into::into)).await
     };
-    let reply = kube.ask("get", "its version", call).await.map_err(failed)?;
+    let reply = kube.ask("get", "its version", call).await?;
     let date = reply.headers().get("date").and_then(|date| DateTimeParser::new().parse_timestamp(date).ok());
     date.ok_or_else(|| TargetError("the API server does not tell the time".to_owned()))
 }

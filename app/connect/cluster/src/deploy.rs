@@ -9,8 +9,8 @@ use shakedown_definitions::{Deploy, Reconfiguration, ReconfigurationKind, Side};
 use shakedown_signals::text;
 
 use crate::changes::{Change, Plan, Purpose, plan};
-use crate::objects::{Write, text_at};
-use crate::session::{Session, failed, random_id};
+use crate::objects::{Write, items, text_at};
+use crate::session::{Session, random_id};
 use crate::workloads::Controller;
 use crate::{helm, manifest, reconfigure, template};
 
@@ -27,7 +27,11 @@ impl Deployer for ClusterDeployer {
             }
             _ => return None,
         };
-        Some(Box::pin(async move { plan.await?.into_act(session, Purpose::Deploy(side)).await }))
+        Some(Box::pin(async move {
+            let plan = plan.await?;
+            check_effect(session, side, &plan)?;
+            plan.into_act(session, Purpose::Deploy(side)).await
+        }))
     }
 
     fn reconfigure<'a>(&'a self, change: &'a Reconfiguration) -> Offer<'a> {
@@ -38,6 +42,35 @@ impl Deployer for ClusterDeployer {
         }
         let purpose = Purpose::Reconfiguration(change.name());
         Some(Box::pin(async move { reconfigure::plan(session, change).await?.into_act(session, purpose).await }))
+    }
+}
+
+/// Refuses a version whose runs could pass although it never ran.
+fn check_effect(session: &Session, side: Side, plan: &Plan) -> Result<(), String> {
+    if side == Side::Candidate
+        && session.experiment.baseline.deploy.is_none()
+        && !plan.changes.iter().any(Change::is_real)
+    {
+        return Err("it is in place already, and would be compared with itself: give the baseline a deploy".to_owned());
+    }
+    let mut new_pods = Vec::new();
+    for Change { object, before, after, .. } in &plan.changes {
+        let Some((before, after)) = before.as_ref().zip(after.as_ref()) else { continue };
+        let has_pods = !items(after, "/spec/template/spec/containers").is_empty();
+        if has_pods && before["spec"]["template"] != after["spec"]["template"] {
+            if !object.kind.is_workload() {
+                let advice = "deploy it by a command that waits for its rollout";
+                return Err(format!("Shakedown cannot tell when {object} runs a new version: {advice}"));
+            }
+            new_pods.push((object, after["spec"]["replicas"] != 0));
+        }
+    }
+    match new_pods.first() {
+        Some((object, _)) if side == Side::Candidate && new_pods.iter().all(|(_, runs)| !runs) => Err(format!(
+            "{object} has no replicas, so the candidate would not run. If Flagger or Argo Rollouts runs its pods, \
+             deploy it by a command that waits for the rollout"
+        )),
+        _ => Ok(()),
     }
 }
 
@@ -64,7 +97,7 @@ async fn by_image(session: &Session, service: &str, image: &str) -> Result<Plan,
 /// The change of `workload` into `new`, as the server would make it.
 pub(crate) async fn tried(session: &Session, workload: &Controller, mut new: Value) -> Result<Change, TargetError> {
     template::remove(&mut new, "/metadata", &["resourceVersion"]);
-    let after = workload.object.replace(&session.kube, &new, Write::Dry).await.map_err(failed)?;
+    let after = workload.object.replace(&session.kube, &new, Write::Dry).await?;
     Ok(Change::new(&workload.object, &workload.json, Some(&after)))
 }
 

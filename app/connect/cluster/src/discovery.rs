@@ -12,7 +12,6 @@ use shakedown_definitions::source::Cluster;
 
 use crate::objects::{items, text_at};
 use crate::place::connect;
-use crate::session::failed;
 use crate::workloads::Controller;
 use crate::{Place, faults};
 
@@ -50,7 +49,7 @@ pub struct Workload {
 
 /// The contexts of a kubeconfig, or of the usual one, the current first. This runs nothing.
 pub fn contexts(kubeconfig: Option<&Path>) -> Result<Vec<String>, TargetError> {
-    Kube::contexts(kubeconfig).map_err(failed)
+    Kube::contexts(kubeconfig).map_err(TargetError::from)
 }
 
 /// Reaches `cluster` and looks around.
@@ -67,7 +66,7 @@ async fn namespaces(kube: &Kube) -> Result<Vec<String>, TargetError> {
     match kube.list_json("namespaces", &Request::new("/api/v1/namespaces"), ListParams::default()).await {
         Ok(all) => Ok(all.iter().map(|it| text_at(it, "/metadata/name").to_owned()).collect()),
         Err(error) if error.status == Some(403) => Ok(vec![kube.namespace().to_owned()]),
-        Err(error) => Err(failed(error)),
+        Err(error) => Err(error.into()),
     }
 }
 

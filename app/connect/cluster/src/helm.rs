@@ -19,7 +19,7 @@ use crate::changes::{Change, Plan, Winner, plan};
 use crate::deploy::restart_readers;
 use crate::manifest::{self, Sorted};
 use crate::objects::{items, text_at};
-use crate::session::{Session, failed};
+use crate::session::Session;
 use crate::template;
 
 /// Each deployment and each undo adds a revision. With a limit, they would push the user's own out of the history.
@@ -100,10 +100,7 @@ pub(crate) async fn plan(session: &Session, side: Side, step: Chart<'_>) -> Resu
             && here.iter().all(|it| it.0 != *object)
     });
     for (object, _) in &dropped.here {
-        if side == Side::Candidate && object.kind.is("", &["PersistentVolumeClaim"]) {
-            return Err(format!("it would delete {object}, whose data no rollback brings back").into());
-        }
-        let live = object.get(kube).await.map_err(failed)?;
+        let live = object.get(kube).await?;
         plan.changes.extend(live.map(|live| Change::new(object, &live, None)));
     }
     let restarts = restart_readers(session, side, &mut plan).await?;
@@ -140,7 +137,7 @@ impl Upgrade {
     pub async fn restarts_due(&self, kube: &Kube) -> Result<Vec<&Change>, TargetError> {
         let mut due = Vec::new();
         for restart in &self.restarts {
-            let live = restart.object.get(kube).await.map_err(failed)?;
+            let live = restart.object.get(kube).await?;
             due.extend(
                 (live.as_ref().map(template::digest) == restart.before.as_ref().map(template::digest))
                     .then_some(restart),

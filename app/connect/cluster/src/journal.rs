@@ -19,7 +19,7 @@ use shakedown_definitions::rig::{Journal, Owner, Reply, TargetError, Undo};
 use crate::flight::Flight;
 use crate::lock::this_machine;
 use crate::objects::{Kind, Write, text_at};
-use crate::session::{Session, failed, printable};
+use crate::session::{Session, printable};
 use crate::step::{Bound, Step};
 
 const LABEL: &str = "shakedown/journal";
@@ -34,7 +34,7 @@ pub(crate) struct Entry(Value);
 impl Entry {
     /// The namespace's entries, in the order in which they are to be undone.
     pub async fn all(kube: &Kube) -> Result<Vec<Self>, TargetError> {
-        let mut all = Kind::of("", "ConfigMap").list(kube, LABEL).await.map_err(failed)?;
+        let mut all = Kind::of("", "ConfigMap").list(kube, LABEL).await?;
         all.sort_by(|a, b| text_at(b, "/metadata/name").cmp(text_at(a, "/metadata/name")));
         Ok(all.into_iter().map(Self).collect())
     }
@@ -66,7 +66,7 @@ impl Entry {
     pub async fn step(&self, kube: &Kube) -> Result<Option<Step>, TargetError> {
         let packed = match self.is_secret() {
             false => self.0["binaryData"][KEY].clone(),
-            true => match Kind::of("", "Secret").named(self.name()).get(kube).await.map_err(failed)? {
+            true => match Kind::of("", "Secret").named(self.name()).get(kube).await? {
                 Some(secret) => secret["data"][KEY].clone(),
                 None => return Ok(None),
             },
@@ -87,7 +87,7 @@ impl Entry {
 
 async fn strike(kube: &Kube, name: &str, is_secret: bool) -> Result<(), TargetError> {
     for kind in ["Secret", "ConfigMap"].into_iter().skip(usize::from(!is_secret)) {
-        Kind::of("", kind).named(name).delete(kube, Preconditions::default(), Write::Real).await.map_err(failed)?;
+        Kind::of("", kind).named(name).delete(kube, Preconditions::default(), Write::Real).await?;
     }
     Ok(())
 }
@@ -144,7 +144,9 @@ impl ClusterJournal {
         let both = [("ConfigMap", Some(entry)), ("Secret", secret)];
         for (kind, json) in both.into_iter().filter_map(|(kind, json)| Some((kind, json?))) {
             let (kube, object) = (kube.clone(), Kind::of("", kind).named(&name));
-            self.flight.send(async move { object.create(&kube, &json, Write::Real).await.map_err(failed) }).await?;
+            self.flight
+                .send(async move { object.create(&kube, &json, Write::Real).await.map_err(TargetError::from) })
+                .await?;
         }
         Ok(())
     }

@@ -7,7 +7,6 @@ use shakedown_access::{Kube, KubeError};
 use shakedown_definitions::rig::TargetError;
 
 use crate::objects::{Kind, Object, items, text_at};
-use crate::session::failed;
 
 /// A kind as the server lists it.
 pub(crate) struct Served {
@@ -24,9 +23,9 @@ async fn get(kube: &Kube, path: &str) -> Result<Value, KubeError> {
 pub(crate) async fn served(kube: &Kube, api_version: &str) -> Result<Vec<Served>, TargetError> {
     let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
     let of_group = Kind { version: version.to_owned(), ..Kind::of(group, "") };
-    let listed = match get(kube, &of_group.root().map_err(failed)?).await {
+    let listed = match get(kube, &of_group.root()?).await {
         Err(KubeError { status: Some(404), .. }) => Value::Null,
-        listed => listed.map_err(failed)?,
+        listed => listed?,
     };
     let describe = |resource: &Value| {
         let [kind, plural] = ["/kind", "/name"].map(|key| text_at(resource, key).to_owned());
@@ -42,7 +41,7 @@ pub(crate) async fn find(kube: &Kube, reference: &str) -> Result<Object, TargetE
     let (kind, name) = reference.split_once('/').ok_or_else(|| format!("write {reference:?} as KIND/NAME"))?;
     let kind = kind.to_lowercase();
     let (kind, group) = kind.split_once('.').map_or((kind.as_str(), None), |(kind, group)| (kind, Some(group)));
-    let groups = get(kube, "/apis").await.map_err(failed)?;
+    let groups = get(kube, "/apis").await?;
     let groups = items(&groups, "/groups").iter().filter(|it| group.is_none_or(|group| it["name"] == group));
     let versions = groups.map(|it| text_at(it, "/preferredVersion/groupVersion"));
     for version in group.is_none().then_some("v1").into_iter().chain(versions) {

@@ -17,7 +17,7 @@ use tokio::time::{Instant, sleep};
 
 use crate::clock::server_time;
 use crate::objects::{Kind, Object, Write, items, same_as, text_at};
-use crate::session::{POLL, Session, failed, printable};
+use crate::session::{POLL, Session, printable};
 
 const LASTS: Duration = Duration::from_secs(15);
 const RENEWAL: Duration = Duration::from_secs(2);
@@ -56,7 +56,7 @@ fn holder(lease: &Value) -> String {
 /// Returns once nobody holds the lock, with the lease that is left over, if any. That of the launch `dead` counts as
 /// lapsed. One that is being renewed is an error.
 pub(crate) async fn vacancy(kube: &Kube, dead: Option<&str>) -> Result<Option<Value>, TargetError> {
-    let Some(first) = lease().get(kube).await.map_err(failed)? else { return Ok(None) };
+    let Some(first) = lease().get(kube).await? else { return Ok(None) };
     if dead.is_some_and(|dead| first["spec"]["holderIdentity"] == dead) {
         return Ok(Some(first));
     }
@@ -69,7 +69,7 @@ pub(crate) async fn vacancy(kube: &Kube, dead: Option<&str>) -> Result<Option<Va
     let end = Instant::now() + (LASTS + Duration::from_secs(1)).saturating_sub(age);
     while Instant::now() < end {
         sleep(POLL).await;
-        match lease().get(kube).await.map_err(failed)? {
+        match lease().get(kube).await? {
             None => return Ok(None),
             Some(later) if later["spec"] != first["spec"] => {
                 let (namespace, holder) = (kube.namespace(), holder(&later));
@@ -107,7 +107,7 @@ impl Lock {
                     return Ok(Self { renewing: tokio::spawn(claim.clone().keep()).abort_handle(), claim });
                 }
                 Err(KubeError { status: Some(409), .. }) => {}
-                Err(error) => return Err(failed(error)),
+                Err(error) => return Err(error.into()),
             }
         }
         Err(format!("others keep taking the lock on the namespace {}: try again", kube.namespace()).into())
@@ -138,9 +138,9 @@ impl Drop for Lock {
 
 /// Gives the lock back, if `launch` holds it.
 pub(crate) async fn release(kube: &Kube, launch: &str) -> Result<(), TargetError> {
-    let held = lease().get(kube).await.map_err(failed)?;
+    let held = lease().get(kube).await?;
     match held.filter(|held| held["spec"]["holderIdentity"] == launch) {
-        Some(held) => lease().delete(kube, same_as(&held), Write::Real).await.map_err(failed),
+        Some(held) => lease().delete(kube, same_as(&held), Write::Real).await.map_err(TargetError::from),
         None => Ok(()),
     }
 }

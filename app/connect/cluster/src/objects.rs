@@ -106,7 +106,7 @@ impl Object {
     /// The object, if it exists.
     pub async fn get(&self, kube: &Kube) -> Result<Option<Value>, KubeError> {
         let request = self.kind.collection(kube)?.get(&self.name, &GetParams::default());
-        unless_absent(kube.send("get", &self.kind.plural, request).await)
+        unless(&[404], kube.send("get", &self.kind.plural, request).await)
     }
 
     pub async fn create(&self, kube: &Kube, json: &Value, write: Write) -> Result<Value, KubeError> {
@@ -130,7 +130,7 @@ impl Object {
     pub async fn delete(&self, kube: &Kube, only: Preconditions, write: Write) -> Result<(), KubeError> {
         let how = DeleteParams { dry_run: write == Write::Dry, ..DeleteParams::background().preconditions(only) };
         let request = self.kind.collection(kube)?.delete(&self.name, &how);
-        unless_absent(kube.send("delete", &self.kind.plural, request).await).map(drop)
+        unless(&[404], kube.send("delete", &self.kind.plural, request).await).map(drop)
     }
 }
 
@@ -139,8 +139,12 @@ pub(crate) fn same_as(json: &Value) -> Preconditions {
     Preconditions { uid: Some(text_at(json, "/metadata/uid").to_owned()), resource_version: None }
 }
 
-fn unless_absent(answer: Result<Value, KubeError>) -> Result<Option<Value>, KubeError> {
-    answer.map(Some).or_else(|error| if error.status == Some(404) { Ok(None) } else { Err(error) })
+/// `None` in place of a reply with one of these statuses.
+pub(crate) fn unless<T>(statuses: &[u16], outcome: Result<T, KubeError>) -> Result<Option<T>, KubeError> {
+    match outcome {
+        Err(KubeError { status: Some(status), .. }) if statuses.contains(&status) => Ok(None),
+        outcome => outcome.map(Some),
+    }
 }
 
 impl fmt::Display for Object {

@@ -8,8 +8,6 @@ use shakedown_access::Kube;
 use shakedown_definitions::rig::TargetError;
 use shakedown_definitions::source::Cluster;
 
-use crate::session::failed;
-
 const TIMEOUT: Duration = Duration::from_secs(30);
 
 /// A cluster that was reached.
@@ -42,7 +40,7 @@ impl Place {
 
 /// Reaches `cluster`, which must be that of `identity` unless this is empty.
 pub(crate) async fn connect(cluster: &Cluster, identity: &str) -> Result<(Kube, Place), TargetError> {
-    let kube = Kube::connect(cluster, TIMEOUT).await.map_err(failed)?;
+    let kube = Kube::connect(cluster, TIMEOUT).await?;
     let (system, own) = tokio::try_join!(uid(&kube, "kube-system"), uid(&kube, kube.namespace()))?;
     let is_limited = system.is_none();
     let place = Place {
@@ -71,6 +69,6 @@ async fn uid(kube: &Kube, namespace: &str) -> Result<Option<String>, TargetError
     match kube.ask("get", "namespaces", Api::<Namespace>::all(kube.client()).get(namespace)).await {
         Ok(found) => Ok(found.metadata.uid),
         Err(error) if matches!(error.status, Some(403 | 404)) => Ok(None),
-        Err(error) => Err(failed(error)),
+        Err(error) => Err(error.into()),
     }
 }

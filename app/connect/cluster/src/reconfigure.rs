@@ -10,7 +10,7 @@ use shakedown_signals::text;
 use crate::changes::{Change, Plan, plan};
 use crate::deploy::tried;
 use crate::objects::{Kind, Object, Write, items, same_as, text_at};
-use crate::session::{Session, failed, random_id};
+use crate::session::{Session, random_id};
 use crate::template::{self, Reading};
 use crate::workloads::Controller;
 use crate::{kinds, manifest};
@@ -70,7 +70,7 @@ fn check_keys(asked: &Reconfiguration) -> Result<(), String> {
 }
 
 async fn existing(session: &Session, object: &Object) -> Result<Value, TargetError> {
-    let live = object.get(&session.kube).await.map_err(failed)?;
+    let live = object.get(&session.kube).await?;
     live.ok_or_else(|| format!("the namespace {} has no {:?}", session.place.namespace, object.to_string()).into())
 }
 
@@ -96,22 +96,21 @@ async fn create(session: &Session, asked: &Reconfiguration) -> Result<Plan, Targ
 
 async fn delete(session: &Session, asked: &Reconfiguration) -> Result<Plan, TargetError> {
     let (object, live) = subject(session, asked).await?;
+    let change = Change::new(&object, &live, None);
     let is_its = |it: &Controller| {
         items(&it.json, "/metadata/ownerReferences").iter().any(|owner| owner["uid"] == live["metadata"]["uid"])
     };
     let obstacle = if object.kind.is("", &["Pod"]) || object.kind.is("batch", &["Job"]) {
         "it cannot be put back as it was"
-    } else if object.kind.is("", &["PersistentVolumeClaim"])
-        || live["spec"]["persistentVolumeClaimRetentionPolicy"]["whenDeleted"] == "Delete"
-    {
+    } else if change.loses_data() {
         "the data of its volumes would be lost"
     } else if !items(&live, "/metadata/finalizers").is_empty()
         || Controller::all(&session.kube).await?.iter().any(is_its)
     {
         "a controller would remove more along with it"
     } else {
-        object.delete(&session.kube, same_as(&live), Write::Dry).await.map_err(failed)?;
-        return Ok(Plan::of(vec![Change::new(&object, &live, None)]));
+        object.delete(&session.kube, same_as(&live), Write::Dry).await?;
+        return Ok(Plan::of(vec![change]));
     };
     Err(format!("{object} is not deleted, since {obstacle}. To do so anyway, give run and undo").into())
 }
@@ -125,13 +124,13 @@ async fn modify(session: &Session, asked: &Reconfiguration) -> Result<Plan, Targ
         }
         after => after,
     };
-    Ok(Plan::of(vec![Change::new(&object, &live, Some(&after.map_err(failed)?))]))
+    Ok(Plan::of(vec![Change::new(&object, &live, Some(&after?))]))
 }
 
 async fn reroute(session: &Session, asked: &Reconfiguration) -> Result<Plan, TargetError> {
     let (kube, services) = (&session.kube, Kind::of("", "Service"));
     let object = services.named(&asked.service);
-    let (live, other) = (existing(session, &object).await?, services.named(&asked.to).get(kube).await.map_err(failed)?);
+    let (live, other) = (existing(session, &object).await?, services.named(&asked.to).get(kube).await?);
     let selector = match &other {
         Some(other) => other["spec"]["selector"].clone(),
         None => session.workload(&asked.to).await?.json["spec"]["selector"]["matchLabels"].clone(),
@@ -153,8 +152,8 @@ async fn reroute(session: &Session, asked: &Reconfiguration) -> Result<Plan, Tar
         let twin = twin.ok_or_else(|| format!("service/{} has no port like {} of {object}", asked.to, port["port"]))?;
         port["targetPort"] = twin["targetPort"].clone();
     }
-    let after = object.replace(kube, &new, Write::Dry).await.map_err(failed)?;
-    let pods = text::count(Kind::pods().list(kube, &to).await.map_err(failed)?.len(), "pod");
+    let after = object.replace(kube, &new, Write::Dry).await?;
+    let pods = text::count(Kind::pods().list(kube, &to).await?.len(), "pod");
     let back = json!([
         {"op": "replace", "path": "/spec/selector", "value": live["spec"]["selector"]},
         {"op": "add", "path": "/spec/ports", "value": items(&live, "/spec/ports")},
@@ -192,7 +191,7 @@ impl Session {
         if !self.earlier.borrow().contains_key(&key) {
             let is_deployment = workload.object.kind.kind == "Deployment";
             let kind = Kind::of("apps", if is_deployment { "ReplicaSet" } else { "ControllerRevision" });
-            let revisions = kind.list(&self.kube, &workload.selector).await.map_err(failed)?;
+            let revisions = kind.list(&self.kube, &workload.selector).await?;
             let uid = &workload.json["metadata"]["uid"];
             let own = revisions.iter().filter(|it| it["metadata"]["ownerReferences"][0]["uid"] == *uid);
             let numbered =

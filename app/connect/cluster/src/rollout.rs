@@ -9,7 +9,7 @@ use shakedown_signals::{duration, text};
 use tokio::time::{Instant, sleep};
 
 use crate::objects::{Kind, Object, Write, items, same_as, text_at};
-use crate::session::{POLL, failed, printable};
+use crate::session::{POLL, printable};
 use crate::workloads::Controller;
 
 /// Asks `obstacle` until there is none. An error counts as one, since the cluster may be back in a moment.
@@ -60,12 +60,12 @@ pub(crate) fn trouble(pod: &Value) -> Option<String> {
 
 impl Controller {
     pub async fn read(kube: &Kube, object: &Object) -> Result<Option<Self>, TargetError> {
-        Ok(object.get(kube).await.map_err(failed)?.map(|json| Self::new(object.clone(), json)))
+        Ok(object.get(kube).await?.map(|json| Self::new(object.clone(), json)))
     }
 
     /// The pods that its selector matches.
     pub async fn selected(&self, kube: &Kube) -> Result<Vec<Value>, TargetError> {
-        Kind::pods().list(kube, &self.selector).await.map_err(failed)
+        Kind::pods().list(kube, &self.selector).await.map_err(TargetError::from)
     }
 
     fn count(&self, names: [&str; 2]) -> u64 {
@@ -123,7 +123,7 @@ impl Controller {
         for pod in self.own(&pods) {
             if !is_ready(pod) && text_at(pod, "/metadata/labels/controller-revision-hash") != revision {
                 let object = Kind::pods().named(text_at(pod, "/metadata/name"));
-                object.delete(kube, same_as(pod), Write::Real).await.map_err(failed)?;
+                object.delete(kube, same_as(pod), Write::Real).await?;
             }
         }
         Ok(true)

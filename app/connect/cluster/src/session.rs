@@ -53,11 +53,6 @@ pub(crate) fn printable(text: &str) -> String {
     text.chars().map(|letter| if letter.is_control() { ' ' } else { letter }).take(1_000).collect()
 }
 
-/// A cluster's refusal as a target's error.
-pub(crate) fn failed(error: KubeError) -> TargetError {
-    TargetError(error.cause)
-}
-
 impl Session {
     /// Reaches the experiment's cluster, and refuses one of another identity.
     pub async fn reach(experiment: &Experiment) -> Result<Rc<Self>, TargetError> {
@@ -101,7 +96,7 @@ impl Session {
         if self.granted.borrow().contains(&right) {
             return Ok(());
         }
-        self.kube.require(namespace, verb, group, resource).await.map_err(failed)?;
+        self.kube.require(namespace, verb, group, resource).await?;
         self.granted.borrow_mut().insert(right);
         Ok(())
     }

@@ -15,7 +15,7 @@ use shakedown_signals::text;
 use crate::journal::Entry;
 use crate::lock::{self, Lock, this_machine};
 use crate::objects::Kind;
-use crate::session::{Session, failed};
+use crate::session::Session;
 use crate::workloads::{Controller, PodsByOwner};
 use crate::{faults, rollout};
 
@@ -39,7 +39,7 @@ impl Namespace {
     async fn look(&self) -> Result<(Vec<Controller>, PodsByOwner), TargetError> {
         let kube = &self.session.kube;
         tokio::try_join!(Controller::all(kube), async {
-            Kind::pods().list(kube, "").await.map(PodsByOwner::new).map_err(failed)
+            Kind::pods().list(kube, "").await.map(PodsByOwner::new).map_err(TargetError::from)
         })
     }
 
@@ -76,7 +76,7 @@ impl Namespace {
                 // A service without a workload is for its acts to refuse: a proxy needs none.
                 touched.extend(session.workload_among(&all, service).await.ok().map(|workload| workload.object));
             } else {
-                let selected = Kind::pods().list(kube, &selector).await.map_err(failed)?;
+                let selected = Kind::pods().list(kube, &selector).await?;
                 let owners = all.iter().filter(|workload| selected.iter().any(|pod| workload.owns(pod)));
                 touched.extend(owners.map(|workload| workload.object.clone()));
                 ours.extend(selected.iter().filter(|pod| !rollout::has_ended(pod)).find_map(rollout::trouble));

@@ -12,7 +12,7 @@ use shakedown_signals::{names, text};
 
 use crate::objects::{Kind, Object, items, text_at};
 use crate::rollout::has_ended;
-use crate::session::{Session, failed};
+use crate::session::Session;
 
 /// A workload as the API server has it.
 #[derive(Clone, Debug)]
@@ -40,7 +40,7 @@ impl Controller {
     pub async fn all(kube: &Kube) -> Result<Vec<Self>, TargetError> {
         let kinds = Kind::workloads();
         let lists = futures_util::future::try_join_all(kinds.iter().map(|kind| kind.list(kube, "")));
-        let lists = kinds.iter().zip(lists.await.map_err(failed)?);
+        let lists = kinds.iter().zip(lists.await?);
         let each = lists.flat_map(|(kind, list)| list.into_iter().map(move |json| (kind, json)));
         Ok(each.map(|(kind, json)| Self::new(kind.named(text_at(&json, "/metadata/name")), json)).collect())
     }
@@ -96,6 +96,11 @@ impl PodsByOwner {
     }
 }
 
+/// Whether `workload` is a StatefulSet that deletes its claims `whenScaled`, or `whenDeleted`.
+pub(crate) fn deletes_claims(workload: &Value, when: &str) -> bool {
+    workload["spec"]["persistentVolumeClaimRetentionPolicy"][when] == "Delete"
+}
+
 impl Session {
     /// The workload of the service called `service`.
     pub async fn workload(&self, service: &str) -> Result<Controller, TargetError> {
@@ -109,7 +114,7 @@ impl Session {
         let found: Vec<_> = if pods.selector.is_empty() {
             all.iter().filter(|it| it.object.name == name || it.object.to_string() == name).collect()
         } else {
-            let selected = Kind::pods().list(&self.kube, &pods.selector).await.map_err(failed)?;
+            let selected = Kind::pods().list(&self.kube, &pods.selector).await?;
             all.iter().filter(|it| selected.iter().any(|pod| it.owns(pod))).collect()
         };
         let problem = match found[..] {

@@ -9,8 +9,9 @@ use shakedown_definitions::rig::TargetError;
 use super::merge::{Winner, merge};
 use crate::objects::{Object, Write, items, same_as, text_at};
 use crate::rollout::is_ending;
-use crate::session::{MANAGER, failed, random_id};
+use crate::session::{MANAGER, random_id};
 use crate::template::{self, remove};
+use crate::workloads::deletes_claims;
 
 /// Tells what a change has created from a namesake that somebody else has.
 const CREATED: &str = "shakedown/created";
@@ -61,6 +62,18 @@ impl Change {
     pub fn replaces_pods(&self) -> bool {
         let templates = self.before.as_ref().zip(self.after.as_ref());
         self.object.kind.is_workload() && templates.is_some_and(|(a, b)| a["spec"]["template"] != b["spec"]["template"])
+    }
+
+    /// Whether it deletes a claim, or has a StatefulSet do so.
+    pub fn loses_data(&self) -> bool {
+        let replicas = |workload: &Value| workload["spec"]["replicas"].as_u64();
+        match (&self.before, &self.after) {
+            (Some(before), Some(after)) => deletes_claims(after, "whenScaled") && replicas(after) < replicas(before),
+            (Some(before), None) => {
+                self.object.kind.is("", &["PersistentVolumeClaim"]) || deletes_claims(before, "whenDeleted")
+            }
+            (None, _) => false,
+        }
     }
 
     /// Makes it, and returns the object as it then is.
@@ -116,9 +129,9 @@ impl Change {
         attempt: impl AsyncFn(Option<Value>) -> Result<T, KubeError>,
     ) -> Result<T, TargetError> {
         for _ in 0..ATTEMPTS {
-            match attempt(self.object.get(kube).await.map_err(failed)?).await {
+            match attempt(self.object.get(kube).await?).await {
                 Err(KubeError { status: Some(409), .. }) => {}
-                outcome => return outcome.map_err(failed),
+                outcome => return outcome.map_err(TargetError::from),
             }
         }
         Err(format!("something else keeps writing to {}", self.object).into())
@@ -169,7 +182,9 @@ impl Change {
             return Some(format!("has another pod template now, with {}", images.join(" and ")));
         }
         let replicas = |object: &Value| object["spec"]["replicas"].clone();
-        let sets_replicas = self.before.as_ref().is_some_and(|before| replicas(before) != replicas(made));
+        // An autoscaler may have changed them between the plan and what was made.
+        let sets_replicas =
+            self.before.as_ref().is_some_and(|before| Some(replicas(before)) != self.after.as_ref().map(replicas));
         let essence = |object: &Value| {
             let mut essence = template::without_restarts(object.clone());
             remove(&mut essence, "", &["metadata", "status"]);

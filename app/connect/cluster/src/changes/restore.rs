@@ -11,7 +11,7 @@ use super::change::Change;
 use super::merge::Winner;
 use crate::helm::Rollback;
 use crate::rollout::{await_rest, outlast};
-use crate::session::{Session, failed};
+use crate::session::Session;
 use crate::workloads::Controller;
 
 const LONGEST_PATIENCE: Duration = Duration::from_secs(86_400);
@@ -88,7 +88,7 @@ impl Restore {
 
 async fn obstacle(kube: &Kube, change: &Change) -> Result<Option<String>, TargetError> {
     let object = &change.object;
-    let live = object.get(kube).await.map_err(failed)?;
+    let live = object.get(kube).await?;
     let is_pending = match (live, &change.before, &change.after) {
         (Some(live), None, _) => change.has_created(&live),
         (None, None, Some(created)) if object.kind.is_workload() => {

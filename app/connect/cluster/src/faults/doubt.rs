@@ -8,8 +8,7 @@ use serde_json::{Value, json};
 use shakedown_access::{Kube, KubeError};
 
 use super::object::Object;
-use super::wait::unless;
-use crate::objects::{Kind, Write};
+use crate::objects::{Kind, Write, unless};
 use crate::pods::Pin;
 use crate::session::printable;
 

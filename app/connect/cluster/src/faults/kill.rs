@@ -10,7 +10,8 @@ use shakedown_definitions::rig::{Act, Expiry, Preview, Proof, Reply, TargetError
 use shakedown_signals::text;
 
 use super::aim::Aim;
-use super::wait::{Wait, patience, unless};
+use super::wait::{Wait, patience};
+use crate::objects::unless;
 use crate::pods::{self, AT_ONCE, Pin};
 use crate::session::Session;
 

@@ -11,8 +11,9 @@ use shakedown_definitions::Way;
 use shakedown_signals::text;
 
 use super::status::Reading;
-use super::wait::{bounded, unless};
+use super::wait::bounded;
 use super::{blade, mesh};
+use crate::objects::unless;
 use crate::session::{MANAGER, random_id};
 
 /// The label whose value is the launch that made an object.

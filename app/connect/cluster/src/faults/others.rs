@@ -9,8 +9,7 @@ use shakedown_definitions::rig::TargetError;
 
 use super::object::{KINDS, LAUNCH, NAMESPACE, Object, explain};
 use super::status::Stage;
-use super::wait::unless;
-use crate::objects::{items, text_at};
+use crate::objects::{items, text_at, unless};
 use crate::pods::{self, Pin};
 use crate::rollout::is_ending;
 

@@ -13,11 +13,11 @@ use shakedown_definitions::rig::{Act, Expiry, Preview, Proof, Reply, TargetError
 use shakedown_signals::text;
 
 use super::claims::{Claim, Claims};
-use super::wait::{Sent, Wait, bounded, unless};
-use crate::objects::{Kind, Object, text_at};
+use super::wait::{Sent, Wait, bounded};
+use crate::objects::{Kind, Object, text_at, unless};
 use crate::rollout::is_ending;
 use crate::session::{MANAGER, Session};
-use crate::workloads::Controller;
+use crate::workloads::{Controller, deletes_claims};
 
 /// A workload, and the replicas that it had.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -78,7 +78,7 @@ impl Scale {
         if workload.kind.kind == "DaemonSet" {
             return Err(format!("{workload} cannot be scaled: use a kill").into());
         }
-        if controller.json["spec"]["persistentVolumeClaimRetentionPolicy"]["whenScaled"] == "Delete" {
+        if deletes_claims(&controller.json, "whenScaled") {
             return Err(format!("scaling {workload} down would delete its claims, and their data: use a kill").into());
         }
         let claim = claims.ask(fault.name(), vec![format!("the replicas of {workload}")])?;

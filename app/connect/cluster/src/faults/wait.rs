@@ -95,11 +95,3 @@ impl Sent {
 fn is_unknown(error: &KubeError) -> bool {
     error.status.is_none_or(|status| status >= 500 || status == 408 || status == 429)
 }
-
-/// `None` in place of a reply with one of these statuses.
-pub(super) fn unless<T>(statuses: &[u16], outcome: Result<T, KubeError>) -> Result<Option<T>, KubeError> {
-    match outcome {
-        Err(KubeError { status: Some(status), .. }) if statuses.contains(&status) => Ok(None),
-        outcome => outcome.map(Some),
-    }
-}

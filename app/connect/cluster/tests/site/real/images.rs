@@ -21,7 +21,7 @@ async fn an_image_is_rolled_out_and_taken_back_without_a_trace() {
     let (runner, before) = (stage.open().await, (stage.at(CART, "/spec"), managers()));
     let act = runner.prepare(Side::Candidate, &image("cart:2")).await.unwrap();
     assert_eq!(act.preview().reach, "deployment/cart from cart:1 to cart:2");
-    let same = runner.prepare(Side::Candidate, &image("cart:1")).await.unwrap();
+    let same = runner.prepare(Side::Baseline, &image("cart:1")).await.unwrap();
     assert_eq!(same.preview().reach, "deployment/cart has cart:1 already");
     says(act.undo_step().unwrap().by_hand, "set image deployment/cart 'main=cart:1'");
     assert_eq!(stage.at(CART, "/metadata/generation"), 1);
@@ -45,7 +45,9 @@ async fn another_version_put_there_mid_run_is_noticed_and_scaling_is_not() {
     let runner = stage.open().await;
     let baseline = runner.prepare(Side::Baseline, &image("cart:1")).await.unwrap();
     baseline.apply().await.unwrap();
-    let act = runner.deploy(&image("cart:2")).await;
+    let act = runner.prepare(Side::Candidate, &image("cart:2")).await.unwrap();
+    stage.namespace.patch(CART, json!({"spec": {"replicas": 3}}));
+    let act = runner.begin(act).await;
     stage.namespace.patch(CART, json!({"spec": {"replicas": 2}}));
     act.review().await.unwrap();
     stage.set_image("cart:3");
@@ -54,6 +56,27 @@ async fn another_version_put_there_mid_run_is_noticed_and_scaling_is_not() {
     runner.end(act).await;
     baseline.review().await.unwrap();
     assert_eq!((stage.at(CART, IMAGE), stage.at(CART, "/spec/replicas")), (json!("cart:1"), json!(2)));
+}
+
+#[tokio::test]
+#[ignore = "needs a Kubernetes API server"]
+async fn a_candidate_that_could_pass_without_having_run_is_refused() {
+    let mut stage = Stage::new("no-effect");
+    says(stage.attach().await.refusal(&image("cart:1")).await, "would be compared with itself");
+    stage.experiment.baseline.deploy = Some(image("cart:1"));
+    let runner = stage.attach().await;
+    runner.prepare(Side::Candidate, &image("cart:1")).await.unwrap();
+
+    let [old, new] = ["web:1", "web:2"].map(|image| {
+        let mut other_kind = deployment("web", image, 1);
+        other_kind["kind"] = "ReplicaSet".into();
+        other_kind
+    });
+    stage.namespace.create(&old);
+    says(runner.refusal(&stage.manifest(&[new])).await, "cannot tell when replicaset/web runs a new version");
+
+    stage.namespace.patch(CART, json!({"spec": {"replicas": 0}}));
+    says(runner.refusal(&image("cart:2")).await, "deployment/cart has no replicas");
 }
 
 /// On a busy machine the pod may not have been seen within the patience.

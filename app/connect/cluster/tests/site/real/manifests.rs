@@ -56,6 +56,17 @@ async fn fewer_replicas_that_are_put_back_mid_run_are_noticed() {
 
 #[tokio::test]
 #[ignore = "needs a Kubernetes API server"]
+async fn fewer_replicas_that_would_delete_claims_are_refused() {
+    let (stage, mut db) = (Stage::empty("claims"), deployment("db", "db:1", 2));
+    db["kind"] = "StatefulSet".into();
+    db["spec"]["persistentVolumeClaimRetentionPolicy"] = json!({"whenScaled": "Delete"});
+    stage.namespace.create(&db);
+    db["spec"]["replicas"] = 1.into();
+    says(stage.attach().await.refusal(&stage.manifest(&[db])).await, "would delete the data of statefulset/db");
+}
+
+#[tokio::test]
+#[ignore = "needs a Kubernetes API server"]
 async fn a_changed_config_map_reaches_the_pods_and_so_does_its_undo() {
     let stage = Stage::configured("flags", false);
     stage.namespace.deploy("other", "other:1", 1);

@@ -1,5 +1,7 @@
 //! The files in `projects/` and `samples/` do what they say.
 
+use shakedown_workbench::{read_experiment, write_experiment};
+
 use crate::sandbox::{Sandbox, shipped};
 
 pub const GOOD_RUN: &str = "samples/failover/baseline/1-instance-killed-on-payment-run-1.csv";
@@ -31,4 +33,14 @@ fn every_example_experiment_exits_as_its_heading_says() {
 #[test]
 fn every_sample_exits_as_its_page_says() {
     check_commands_in(&shipped("samples/README.md"));
+}
+
+#[test]
+fn an_exported_experiment_reads_back_alike_and_exports_to_the_same_text() {
+    let sandbox = Sandbox::new();
+    let experiment = read_experiment(shipped("projects/nginx-failover/experiment.toml").as_ref(), &[]).unwrap();
+    write_experiment(&sandbox.path("once.toml"), &experiment).unwrap();
+    let again = read_experiment(&sandbox.path("once.toml"), &[]).unwrap();
+    write_experiment(&sandbox.path("twice.toml"), &again).unwrap();
+    assert_eq!((again, sandbox.read("twice.toml")), (experiment, sandbox.read("once.toml")));
 }

@@ -1,7 +1,7 @@
 //! An experiment beside what is known of its target.
 
 use shakedown_cluster::{Discovery, Workload};
-use shakedown_definitions::{Experiment, Fault, FaultKind, TargetKind, Way};
+use shakedown_definitions::{DriverKind, Experiment, Fault, FaultKind, TargetKind, Way};
 use shakedown_shop::Shop;
 use shakedown_signals::text;
 
@@ -57,6 +57,8 @@ impl<'a> Scene<'a> {
         let (missing, ways): (Vec<Way>, Vec<Way>) = self.experiment.ways_of(fault)?.into_iter().partition(is_missing);
         let service = self.experiment.target.service(&fault.service);
         let is_tcp = service.proxy.as_ref().is_some_and(|proxy| !proxy.http);
+        // Where the service names no port or disk, its pods' only one is taken.
+        let (seen, workload) = (self.workload(&fault.service), &self.experiment.workload);
         let lack = match (ways.first(), fault.kind) {
             (None, _) => {
                 let names: Vec<_> = missing.into_iter().map(Way::title).collect();
@@ -65,13 +67,20 @@ impl<'a> Scene<'a> {
             (Some(Way::Proxy), FaultKind::HttpErrors | FaultKind::Duplication) if is_tcp => {
                 format!("the proxy of {} to speak HTTP", service.name)
             }
-            (Some(Way::ChaosMesh), FaultKind::DiskIo) if service.disk.is_empty() => {
+            (Some(Way::ChaosMesh), FaultKind::DiskIo)
+                if service.disk.is_empty() && seen.is_some_and(|it| it.mounts.is_empty()) =>
+            {
                 format!("the folder of a volume of {}", service.name)
             }
-            (Some(Way::ChaosMesh), FaultKind::HttpErrors) if service.port.is_none() => {
+            (Some(Way::ChaosMesh), FaultKind::HttpErrors)
+                if service.port.is_none() && seen.is_some_and(|it| it.ports.is_empty()) =>
+            {
                 format!("the port of {}", service.name)
             }
-            (Some(Way::Driver), FaultKind::ExpiredRequests) if self.experiment.workload.expired.is_empty() => {
+            (Some(Way::Driver), FaultKind::ExpiredRequests) if workload.driver != DriverKind::BuiltIn => {
+                DriverKind::BuiltIn.title().to_owned()
+            }
+            (Some(Way::Driver), FaultKind::ExpiredRequests) if workload.expired.is_empty() => {
                 "the headers of an expired request in the workload".to_owned()
             }
             _ => return Ok(ways),

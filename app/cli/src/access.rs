@@ -8,6 +8,8 @@ use shakedown_workbench::Error;
 use shakedown_workbench::definitions::source::{Header, Login, Route, Secret, Source};
 use shakedown_workbench::signals::duration;
 
+use crate::arguments::ClusterArguments;
+
 #[derive(Args, Default, PartialEq)]
 #[command(next_help_heading = "Ways in")]
 pub struct AccessArguments {
@@ -47,15 +49,8 @@ pub struct AccessArguments {
     /// The URL names a service in Kubernetes, as in http://prometheus.monitoring:9090
     #[arg(long, group = "route")]
     port_forward: bool,
-    /// The kubeconfig, for a port-forward, pod logs or events
-    #[arg(long, value_name = "FILE")]
-    kubeconfig: Option<PathBuf>,
-    /// The context in the kubeconfig
-    #[arg(long, value_name = "NAME")]
-    context: Option<String>,
-    /// The namespace in Kubernetes
-    #[arg(long, value_name = "NAME")]
-    namespace: Option<String>,
+    #[command(flatten)]
+    cluster: ClusterArguments,
     /// The database of InfluxDB 1, or the bucket of InfluxDB 2
     #[arg(long, value_name = "NAME", visible_alias = "bucket")]
     database: Option<String>,
@@ -94,9 +89,9 @@ impl AccessArguments {
                 access.headers.extend(headers.iter().cloned());
             }
             if source.kind.is_cluster() || source.access.route == Route::PortForward {
-                set(&mut source.cluster.kubeconfig, self.kubeconfig.clone().map(Some));
-                set(&mut source.cluster.context, self.context.clone());
-                set(&mut source.cluster.namespace, self.namespace.clone());
+                set(&mut source.cluster.kubeconfig, self.cluster.kubeconfig.clone().map(Some));
+                set(&mut source.cluster.context, self.cluster.context.clone());
+                set(&mut source.cluster.namespace, self.cluster.namespace.clone());
             }
             if source.kind.is_influxdb() {
                 set(&mut source.database, self.database.clone());

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use clap::Args;
 use shakedown_workbench::definitions::About;
+use shakedown_workbench::definitions::source::Cluster;
 use shakedown_workbench::hypothesis::Options;
 use shakedown_workbench::signals::{Interval, Time, Unit, duration};
 use shakedown_workbench::store::Project;
@@ -77,6 +78,27 @@ pub struct ProjectArgument {
     /// Keep everything in this project, which is created if need be
     #[arg(long, value_name = "FILE")]
     pub project: Option<PathBuf>,
+}
+
+#[derive(Args, Default, PartialEq)]
+#[group(id = "cluster")]
+pub struct ClusterArguments {
+    /// The kubeconfig [default: as for kubectl]
+    #[arg(long, value_name = "FILE")]
+    pub kubeconfig: Option<PathBuf>,
+    /// The context in it [default: the current one]
+    #[arg(long, value_name = "NAME")]
+    pub context: Option<String>,
+    /// The namespace [default: the context's]
+    #[arg(long, value_name = "NAME")]
+    pub namespace: Option<String>,
+}
+
+impl ClusterArguments {
+    pub fn cluster(&self) -> Cluster {
+        let [context, namespace] = [&self.context, &self.namespace].map(|name| name.clone().unwrap_or_default());
+        Cluster { kubeconfig: self.kubeconfig.clone(), context, namespace }
+    }
 }
 
 /// Refuses a file that could not be created.

@@ -4,25 +4,18 @@ use std::path::PathBuf;
 
 use clap::Args;
 use serde_json::{Value, json};
-use shakedown_workbench::definitions::source::Cluster;
 use shakedown_workbench::setup::{ClusterWorkload, Discovery, Preset, Starter, Wishes};
 use shakedown_workbench::signals::{names, text};
 use shakedown_workbench::{Error, Tone, write_text};
 
+use crate::arguments::ClusterArguments;
 use crate::output::{Output, table};
 use crate::signal;
 
 #[derive(Args)]
 pub struct Arguments {
-    /// The kubeconfig [default: as for kubectl]
-    #[arg(long, value_name = "FILE")]
-    kubeconfig: Option<PathBuf>,
-    /// The context in it [default: the current one]
-    #[arg(long, value_name = "NAME")]
-    context: Option<String>,
-    /// The namespace [default: the context's]
-    #[arg(long, value_name = "NAME")]
-    namespace: Option<String>,
+    #[command(flatten)]
+    cluster: ClusterArguments,
     /// A workload that the experiment is about. The first is struck by a preset [default: all]
     #[arg(long, value_name = "NAME")]
     service: Vec<String>,
@@ -47,10 +40,8 @@ fn preset(name: &str) -> Result<Preset, String> {
 
 impl Arguments {
     pub fn run(self, output: Output) -> Result<Tone, Error> {
-        let Self { kubeconfig, context, namespace, service: services, url, preset, spans, out } = self;
-        let cluster =
-            Cluster { kubeconfig, context: context.unwrap_or_default(), namespace: namespace.unwrap_or_default() };
-        let wishes = Wishes { cluster, services, url: url.unwrap_or_default(), preset, spans };
+        let Self { cluster, service: services, url, preset, spans, out } = self;
+        let wishes = Wishes { cluster: cluster.cluster(), services, url: url.unwrap_or_default(), preset, spans };
         let starter = Starter::discover(wishes, &signal::cancel()?)?;
         let Starter { found, experiment, .. } = &starter;
         let advice = if experiment.workload.is_sent() {

@@ -8,7 +8,7 @@ use shakedown_workbench::definitions::source::Cluster;
 use shakedown_workbench::signals::text;
 use shakedown_workbench::{Error, Journals, Leftover, Remedy, Tone, cluster_of, read_experiment, recover_cluster};
 
-use crate::arguments::assignment;
+use crate::arguments::{ClusterArguments, assignment};
 use crate::output::Output;
 
 #[derive(Args)]
@@ -25,23 +25,8 @@ pub struct Arguments {
     /// Drop what this machine's journal lists without undoing it, because you have seen to it
     #[arg(long, conflicts_with_all = ["dry_run", "experiment", "cluster"])]
     forget: bool,
-    #[command(flatten)]
+    #[command(flatten, next_help_heading = "A cluster's journal, without an experiment's file")]
     cluster: ClusterArguments,
-}
-
-#[derive(Args)]
-#[group(id = "cluster")]
-#[command(next_help_heading = "A cluster's journal, without an experiment's file")]
-struct ClusterArguments {
-    /// The kubeconfig, if not the usual one
-    #[arg(long, value_name = "FILE")]
-    kubeconfig: Option<PathBuf>,
-    /// The context, if not the current one
-    #[arg(long, value_name = "NAME")]
-    context: Option<String>,
-    /// The namespace, if not that of the context
-    #[arg(long, value_name = "NAME")]
-    namespace: Option<String>,
 }
 
 impl Arguments {
@@ -83,9 +68,7 @@ impl Arguments {
         if let Some(path) = &self.experiment {
             return Ok(cluster_of(&read_experiment(path, &self.set)?));
         }
-        let ClusterArguments { kubeconfig, context, namespace } = &self.cluster;
-        let [context, namespace] = [context, namespace].map(|name| name.clone().unwrap_or_default());
-        let cluster = Cluster { kubeconfig: kubeconfig.clone(), context, namespace };
+        let cluster = self.cluster.cluster();
         Ok((cluster != Cluster::default()).then_some((cluster, String::new())))
     }
 }

@@ -173,7 +173,12 @@ pub trait Source {
     /// The KPIs, logs and spans of `interval`. The driver has stopped.
     fn read(&self, interval: Interval) -> Reply<'_, Recording>;
 
-    /// At least the KPIs of `interval`, as far as they are known. They are asked for each second while a run goes on.
+    /// How long it is not worth asking [`Source::read_kpis`] again.
+    fn pace(&self) -> std::time::Duration {
+        std::time::Duration::ZERO
+    }
+
+    /// At least the KPIs of `interval`, as far as they are known. They are asked for again and again while a run goes on.
     fn read_kpis(&self, interval: Interval) -> Reply<'_, Recording> {
         self.read(interval)
     }

@@ -60,6 +60,8 @@ struct Latest {
     series: Vec<Series>,
     failure: Option<String>,
     is_asked: bool,
+    /// When it may next be asked.
+    due: Option<Instant>,
 }
 
 impl Stage<'_> {
@@ -90,7 +92,9 @@ impl Stage<'_> {
             // Every look reads the whole run, so after ten minutes they grow rarer.
             let next_look = Instant::now() + (so_far.duration() / 600).max(Duration::from_secs(1));
             for (index, source) in self.rig.sources.iter().enumerate() {
-                if !std::mem::replace(&mut latest[index].is_asked, true) {
+                let known = &mut latest[index];
+                if !known.is_asked && known.due <= Some(Instant::now()) {
+                    (known.is_asked, known.due) = (true, Some(Instant::now() + source.pace()));
                     replies.push(async move { (index, source.read_kpis(so_far).await) });
                 }
             }

@@ -185,8 +185,10 @@ impl rig::Source for Feed {
         self.tape.take();
         let Some(me) = self.me.upgrade().filter(|me| me.is_page()) else { return };
         let task = tokio::task::spawn_local(async move {
-            if let Err(error) = me.follow().await {
+            // A page that is not there yet may come.
+            while let Err(error) = me.follow().await {
                 me.tape.replace(Some(Err(error)));
+                tokio::time::sleep(Duration::from_secs(1)).await;
             }
         });
         self.taping.replace(Some(task.abort_handle()));
@@ -208,6 +210,11 @@ impl rig::Source for Feed {
                 Err(error) => Err(error),
             }
         })
+    }
+
+    /// Others share the server, and a guard still sees each sample soon after it has come.
+    fn pace(&self) -> Duration {
+        self.ready.get().map_or(Duration::ZERO, |ready| ready.step / 3)
     }
 
     fn read_kpis(&self, interval: Interval) -> Reply<'_, Recording> {

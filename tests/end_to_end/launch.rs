@@ -76,6 +76,12 @@ fn nothing_is_touched_by_a_dry_run_or_without_the_users_word() {
 }
 
 #[test]
+fn a_workload_whose_url_nobody_listens_at_fails_the_check() {
+    let free = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+    Target::new(&format!("workload.url = 'http://{free}/'")).sandbox.call(&RUN).refuses("refused the connection");
+}
+
+#[test]
 fn a_finished_experiment_on_a_real_target_is_run_again_and_not_answered_from_the_project() {
     let target = Target::new("");
     for _ in 0..2 {

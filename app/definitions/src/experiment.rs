@@ -116,6 +116,12 @@ impl Experiment {
         anchored
     }
 
+    /// Whether something that does not answer before the launch may do so after it.
+    pub fn may_bring_services(&self) -> bool {
+        self.target.services.iter().any(|service| !service.process.run.is_empty() || service.proxy.is_some())
+            || self.baseline.deploy.as_ref().is_some_and(crate::Deploy::may_add_services)
+    }
+
     /// Its sources, with the map of their services.
     pub fn telemetry(&self) -> Telemetry {
         Telemetry { services: self.service_map.clone(), sources: self.sources.clone() }

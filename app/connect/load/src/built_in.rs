@@ -15,7 +15,7 @@ use shakedown_access::Line;
 use shakedown_definitions::rig::{Check, Expiry, Outcome, Preview, Reply, TargetError, done};
 use shakedown_definitions::source::Route;
 use shakedown_definitions::{Experiment, Fault, FaultKind};
-use shakedown_signals::text;
+use shakedown_signals::{duration, text};
 use tokio::runtime::{Builder, Handle, Runtime};
 use tokio::task::JoinSet;
 
@@ -51,6 +51,12 @@ impl BuiltIn {
         let line = Line::open(&server).await?;
         let plain = requests::plain(workload, &line, &Line::headers(&server).await?)?;
         requests::expired(workload, &plain).await?;
+        if !self.0.may_bring_services() {
+            let silence =
+                |_| format!("{} did not take a connection within {}", line.host(), duration::format(workload.timeout));
+            let connected = tokio::time::timeout(workload.timeout, line.connect()).await.map_err(silence)?;
+            connected.map_err(|error| line.explain(&error))?;
+        }
         let (rate, connections) = (text::number(workload.rate), text::count(limit.connections, "connection"));
         Ok(format!("{rate} requests a second to {}, over at most {connections}", line.host()))
     }

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use shakedown_definitions::rig::{self, Check, Outcome, Reply, Site, TargetError};
 use shakedown_definitions::source::{Source, SourceKind, Telemetry};
-use shakedown_definitions::{Deploy, Experiment, KpiSetting};
+use shakedown_definitions::{Experiment, KpiSetting};
 use shakedown_servers::{Connection, Range, Reading, Tape};
 use shakedown_signals::{Event, EventKind, Interval, Recording, Time, duration, text};
 use tokio::sync::OnceCell;
@@ -56,14 +56,13 @@ fn failure(error: impl ToString) -> TargetError {
 
 impl Feed {
     pub fn new(source: &Source, experiment: &Experiment) -> Rc<Self> {
-        let Experiment { target, baseline, schedule, faults, kpis, .. } = experiment;
-        let starts_services = target.services.iter().any(|service| !service.process.run.is_empty());
+        let Experiment { schedule, faults, kpis, .. } = experiment;
         let (ready, sample, tape, taping) = Default::default();
         Rc::new_cyclic(|me| Self {
             me: me.clone(),
             telemetry: Telemetry { sources: vec![source.clone()], services: experiment.service_map.clone() },
             sparse: kpis.iter().filter(|kpi| kpi.absent_is_zero).map(|kpi| kpi.name.to_lowercase()).collect(),
-            may_come: starts_services || baseline.deploy.as_ref().is_some_and(Deploy::may_add_services),
+            may_come: experiment.may_bring_services(),
             shortest_phase: faults.iter().map(|fault| fault.duration).fold(schedule.calm, Duration::min),
             ready,
             sample,

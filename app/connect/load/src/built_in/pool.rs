@@ -59,13 +59,15 @@ impl Pool {
     /// Sends a request, reads all of its reply and returns the status. Dropping this closes its connection.
     pub async fn exchange(&self, template: &Template) -> Result<u16, Failure> {
         let _permit = self.permits.acquire().await;
-        let mut answered = None;
-        if let Some((mut connection, since)) = self.reuse().await {
+        let (mut answered, may_repeat) = (None, template.may_be_repeated());
+        // A write gets no second try, so it takes no connection that the server may be about to close.
+        let kept = self.reuse().await.filter(|(_, since)| may_repeat || since.elapsed() < STALE);
+        if let Some((mut connection, since)) = kept {
             let sent = Instant::now();
             match connection.try_send_request(template.request()).await {
                 Ok(reply) => answered = Some((connection, reply)),
                 Err(error) if error.message().is_some() => {}
-                Err(error) if sent.elapsed() < CROSSING && is_farewell(error.error(), sent - since) => {}
+                Err(error) if may_repeat && sent.elapsed() < CROSSING && is_farewell(error.error(), sent - since) => {}
                 Err(error) => return Err(error.into_error().into()),
             }
         }

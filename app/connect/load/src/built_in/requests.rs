@@ -26,6 +26,11 @@ pub struct Template {
 }
 
 impl Template {
+    /// Whether a server that gets it twice does no more than once.
+    pub fn may_be_repeated(&self) -> bool {
+        self.method.is_idempotent()
+    }
+
     pub fn request(&self) -> hyper::Request<Full<Bytes>> {
         let mut request = hyper::Request::new(Full::new(self.body.clone()));
         *request.method_mut() = self.method.clone();

@@ -26,6 +26,15 @@ fn a_close_that_crosses_a_request_on_a_kept_connection_is_no_error() {
 }
 
 #[test]
+fn a_write_that_gets_no_reply_is_an_error_and_is_not_sent_again() {
+    run(async {
+        let rule = |seen: &Seen| if seen.earlier == 0 { Answer::Status(200) } else { Answer::Close };
+        let (run, _) = under("request = [{ method = 'POST', path = '/' }]", rule).await;
+        assert!(run.mean("errors") > 0.1, "{:?}", run.values("errors"));
+    });
+}
+
+#[test]
 fn a_reset_of_a_busy_connection_is_an_error() {
     run(async {
         let (run, _) = under("", |seen| if seen.earlier == 0 { Answer::Status(200) } else { Answer::Reset }).await;

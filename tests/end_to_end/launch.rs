@@ -82,6 +82,15 @@ fn a_workload_whose_url_nobody_listens_at_fails_the_check() {
 }
 
 #[test]
+fn a_guard_that_could_not_be_judged_fails_the_check() {
+    let (sandbox, edge) = (Sandbox::new(), Mock::start(|_| (200, String::new())));
+    let guard = "hypothesis = [{ name = 'g', claim = 'always client_errors < 5', guard = true }]";
+    sandbox.write("x.toml", format!("name = 'x'\ntarget.kind = 'local'\nworkload.url = '{}'\n{guard}", edge.url));
+    sandbox.call(&["run", "x.toml", "--yes"]).refuses("5%");
+    assert!(edge.requests().is_empty());
+}
+
+#[test]
 fn a_finished_experiment_on_a_real_target_is_run_again_and_not_answered_from_the_project() {
     let target = Target::new("");
     for _ in 0..2 {
@@ -128,7 +137,7 @@ fn after_a_crash_recover_restores_the_baseline_and_the_finished_run_is_kept() {
     target.sandbox.call(&["recover"]).exits(0).prints("Nothing is left behind");
     child.kill().unwrap();
     child.wait().unwrap();
-    target.sandbox.call(&["recover", "--dry-run"]).exits(1).prints("Left behind: The candidate");
+    target.sandbox.call(&["recover", "--dry-run"]).exits(1).prints("May still hold: The candidate");
     target.sandbox.call(&["recover"]).exits(0).prints("Undone: The candidate");
     assert_eq!((target.is_faulty(), target.sandbox.read("git/version").as_str()), (false, "old"));
     assert_eq!(target.sandbox.stored_runs("p.shakedown").len(), 1);

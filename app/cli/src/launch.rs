@@ -37,7 +37,10 @@ impl LaunchArguments {
         let experiment = read_experiment(&self.experiment, &self.set)?;
         if !self.dry_run && !experiment.target.is_simulated() {
             for leftover in Journals::default().recover(Remedy::Undo)?.iter().filter(|leftover| leftover.undone) {
-                remark(&format!("Undid what an earlier launch had left behind: {}", leftover.title()));
+                remark(&format!(
+                    "Made sure that this is undone, which an earlier launch had left: {}",
+                    leftover.title()
+                ));
             }
         }
         inspect(&experiment).map_err(|error| self.blame(error))

@@ -78,7 +78,7 @@ fn lines(found: &[Leftover], remedy: Remedy) -> Vec<String> {
         let state = match remedy {
             _ if leftover.undone => "Undone",
             Remedy::Forget => "Forgotten",
-            Remedy::List => "Left behind",
+            Remedy::List => "May still hold",
             Remedy::Undo => "NOT undone",
         };
         format!("{state}: {}", leftover.lines().join("\n"))

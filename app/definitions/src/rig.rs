@@ -17,7 +17,7 @@ use std::rc::Rc;
 
 pub use act::{Act, Expiry, Owner, Preview, Proof, Undo};
 pub use check::{Check, Outcome};
-use shakedown_signals::{Interval, Recording, Time};
+use shakedown_signals::{Interval, Recording, Series, Time};
 
 use crate::{Deploy, Experiment, Fault, Reconfiguration, Side, Way};
 
@@ -162,8 +162,8 @@ pub trait Driver {
 
 /// Reads telemetry.
 pub trait Source {
-    /// The names of its KPIs, if they are known before anything runs.
-    fn kpis(&self) -> Option<Vec<String>> {
+    /// A specimen of each of its KPIs, with its name and unit, if they are known before anything runs.
+    fn kpis(&self) -> Option<Vec<Series>> {
         None
     }
 

@@ -206,7 +206,7 @@ impl Conductor<'_> {
             let now = stage.running().await.map_err(|error| RunError(format!("what runs cannot be told: {error}")))?;
             if let Some(how) = self.terms.running.get(&side).and_then(|stored| difference(stored, &now)) {
                 return Err(RunError(format!(
-                    "the {word} has changed since its stored runs were made ({how}): start anew instead of resuming"
+                    "the {word} has changed since its stored runs were made ({how}), so they cannot be resumed: start anew, as --anew does"
                 )));
             }
             // A candidate that is not deployed is the baseline once more.

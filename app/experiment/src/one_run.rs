@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use futures_util::future::try_join;
 use shakedown_definitions::rig::Proof;
-use shakedown_definitions::{Fault, Reconfiguration, RunKey, Side, Workload};
-use shakedown_signals::{EventKind, Interval, Recording, stats};
+use shakedown_definitions::{Fault, FaultKind, Reconfiguration, RunKey, Side, Workload};
+use shakedown_signals::{EventKind, Interval, Recording, Time, stats};
 use tokio::time::{Instant, sleep, sleep_until};
 
 use crate::effect;
@@ -84,7 +84,7 @@ impl Performer<'_> {
         let experiment = self.stage.experiment;
         sleep(experiment.schedule.calm).await;
         if key.side == Side::Baseline {
-            self.check_served(log).await?;
+            self.check_served(key, log).await?;
         }
         let Some(fault) = key.fault.map(|index| &experiment.faults[index]) else { return Ok(()) };
         let proof = self.stage.hold(fault, log, async || sleep(fault.duration).await).await?;
@@ -94,10 +94,16 @@ impl Performer<'_> {
     }
 
     /// Two versions that both fail every request would look alike.
-    async fn check_served(&self, log: &Log) -> Result<(), Miss> {
+    async fn check_served(&self, key: RunKey, log: &Log) -> Result<(), Miss> {
         let (name, mut sources) = (format!("{}_errors", Workload::CLIENT), self.stage.rig.sources.iter());
-        let Some(driver) = sources.find(|it| it.kpis().is_some_and(|kpis| kpis.contains(&name))) else { return Ok(()) };
-        let calm = driver.read_kpis(Interval { start: log.start, end: self.stage.now() }).await.unwrap_or_default();
+        let Some(driver) = sources.find(|it| it.kpis().is_some_and(|kpis| kpis.iter().any(|kpi| kpi.name() == name)))
+        else {
+            return Ok(());
+        };
+        // What a planned change does is no flaw of the baseline.
+        let changed = self.stage.experiment.reconfigurations_in(key.fault).first().map(|change| log.start + change.at);
+        let end = changed.into_iter().fold(self.stage.now(), Time::min);
+        let calm = driver.read_kpis(Interval { start: log.start, end }).await.unwrap_or_default();
         let values = calm.find(&name).into_iter().flat_map(|series| series.values());
         let share = stats::mean(values.copied());
         if share > MOST_CALM_ERRORS {
@@ -139,7 +145,9 @@ impl Stage<'_> {
     pub async fn hold(&self, fault: &Fault, log: &Log, until: impl AsyncFnOnce()) -> Result<Proof, Miss> {
         let open = self.begin(Order::Fault(fault)).await;
         let open = open.map_err(|miss| miss.reworded(|cause| format!("The fault did not take hold: {cause}.")))?;
-        log.fault_began(self.now(), fault.name());
+        // Instances start to die when they are told to, which may be long before they are seen to be gone.
+        let is_sudden = matches!(fault.kind, FaultKind::Kill | FaultKind::Scale);
+        log.fault_began(if is_sudden { open.requested.get() } else { self.now() }, fault.name());
         until().await;
         let proof = open.act.review().await;
         self.end(&open).await?;

@@ -48,6 +48,8 @@ impl Miss {
 pub struct Open {
     pub name: ActName,
     pub act: Box<dyn Act>,
+    /// When it was asked for.
+    pub requested: Cell<Time>,
     number: u64,
     undo: Option<Undo>,
     is_applied: Cell<bool>,
@@ -139,7 +141,8 @@ impl<'a> Stage<'a> {
         let act = order.prepare(self.rig, self.experiment).await.map_err(|error| Miss::Refused(error.0))?;
         self.count.set(self.count.get() + 1);
         let (name, number, undo) = (order.name(), self.count.get(), act.undo_step());
-        let open = Rc::new(Open { name, act, number, undo, is_applied: Cell::new(false) });
+        let open =
+            Rc::new(Open { name, act, number, undo, requested: Cell::new(self.now()), is_applied: Cell::new(false) });
         self.open.borrow_mut().push(open.clone());
         if let Some(undo) = &open.undo {
             for journal in &self.rig.journals {
@@ -148,6 +151,7 @@ impl<'a> Stage<'a> {
             }
         }
         open.is_applied.set(true);
+        open.requested.set(self.now());
         self.mark(&open.name, ActState::Requested(open.act.preview().reach));
         if let Err(error) = open.act.apply().await {
             self.end(&open).await?;
@@ -262,6 +266,9 @@ impl Open {
         let name = &self.name.name;
         match &self.undo {
             _ if !self.is_applied.get() => format!("{name:?} is undone, but a journal still lists it: {error}."),
+            Some(Undo { place, by_hand, .. }) if by_hand.is_empty() => {
+                format!("{name:?} may still hold on {place}: {error}. See to it, and then run `shakedown recover`.")
+            }
             Some(Undo { place, by_hand, .. }) => format!(
                 "{name:?} may still hold on {place}: {error}. Try `shakedown recover`, or undo it by hand: {by_hand}"
             ),

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use shakedown_definitions::Experiment;
 use shakedown_experiment::Guard;
-use shakedown_hypothesis::{Claim, Options, Verdict, verify};
+use shakedown_hypothesis::{Claim, Options, RunEvent, Verdict, verify};
 use shakedown_signals::{Interval, Recording, Series, duration};
 
 use crate::Error;
@@ -29,12 +29,17 @@ pub fn guard_of(experiment: &Experiment) -> Result<Option<Box<Guard<'static>>>, 
 fn objection(name: &str, claim: &Claim, recording: &Recording, so_far: Interval) -> Option<String> {
     let verification = verify(claim, recording, &Options { is_unfinished: true, ..Options::default() });
     let cause = recording.flaw().map(|failure| format!(" {failure}.")).unwrap_or_default();
+    let has_its_kpis = || {
+        let is_event = |name: &str| RunEvent::ALL.iter().any(|event| event.name() == name);
+        let has_samples = |name: &str| recording.find(name).is_ok_and(|series| series.values().len() > 1);
+        claim.formula().kpis().into_iter().all(|name| is_event(name) || has_samples(name))
+    };
     match verification {
         Ok(it) if it.verdict == Verdict::Violated => {
             return Some(format!("The guard {name:?} was violated. {}", it.reason));
         }
         Ok(it) if it.verdict == Verdict::Holds => return None,
-        Err(error) if so_far.duration() > FIRST_SAMPLE_WITHIN || !cause.is_empty() => {
+        Err(error) if so_far.duration() > FIRST_SAMPLE_WITHIN || !cause.is_empty() || has_its_kpis() => {
             return Some(format!("The guard {name:?} cannot be judged: {error}.{cause}"));
         }
         _ => {}
@@ -67,6 +72,14 @@ mod tests {
     fn a_guard_objects_once_the_deadline_has_passed_and_no_sooner() {
         assert_eq!(objection_at(2, &[0.0, 5.0, 5.0]), None);
         assert!(objection_at(3, &[0.0, 5.0, 5.0, 5.0]).unwrap().starts_with("The guard \"g\" was violated."));
+    }
+
+    #[test]
+    fn a_guard_that_is_wrong_for_its_kpi_objects_at_once() {
+        let series = Series::from_fn("errors", Times::from_unordered(vec![Time::ZERO, Time::from_secs(1)]), |_| 1.0);
+        let recording = Recording::of_series(vec![series.with_unit(Some(shakedown_signals::Unit::Share))]);
+        let (claim, so_far) = (Claim::parse("always errors < 5").unwrap(), recording.extent().unwrap());
+        assert!(objection("g", &claim, &recording, so_far).unwrap().contains("cannot be judged"));
     }
 
     #[test]

@@ -9,7 +9,7 @@ use shakedown_definitions::rig::{Check, Expiry, Outcome, Simulation};
 use shakedown_definitions::{Deploy, DriverKind, Experiment, Fault, RunKey, TargetKind};
 use shakedown_experiment::{Checklist, plan};
 use shakedown_shop::Shop;
-use shakedown_signals::{Time, duration, text};
+use shakedown_signals::{Recording, Time, duration, text};
 
 use crate::study::claims;
 use crate::target::{Place, Reached, look};
@@ -96,8 +96,10 @@ impl Launch {
         self.checklist = Checklist::of(&reached.rig, &self.given).await;
         let known: Option<Vec<_>> = reached.rig.sources.iter().map(|source| source.kpis()).collect();
         // A game day needs nothing to judge.
-        let known = known.map(|names| names.concat()).filter(|names| !(names.is_empty() && self.plan.is_empty()));
-        self.checklist.checks.extend(known.map(|names| Check::of("KPIs", kpis::check_names(&self.given, &names))));
+        let known = known.map(|kpis| kpis.concat()).filter(|kpis| !(kpis.is_empty() && self.plan.is_empty()));
+        self.checklist
+            .checks
+            .extend(known.map(|kpis| Check::of("KPIs", kpis::check(&self.given, &Recording::of_series(kpis)))));
         let rules = self.given.kpi_rules();
         self.experiment.kpis.extend(reached.roles().into_iter().filter(|role| rules.setting(&role.name).is_none()));
         if let Some(Place { identity, context, namespace, .. }) = reached.place.clone() {

@@ -1,6 +1,6 @@
 //! Puts a KPI's levels on a scale where a difference is the logarithm of "how many times worse".
 
-use shakedown_definitions::{Direction, KpiMeaning, Role};
+use shakedown_definitions::{Direction, KpiMeaning, Role, Workload};
 use shakedown_signals::{Unit, names};
 
 use crate::Levels;
@@ -10,6 +10,8 @@ use crate::evidence::KpiEvidence;
 const OFFSET: f64 = 0.01;
 /// Rare events are offset by this many per phase, so that one or two more do not read as a doubling.
 const STRAY_EVENTS: f64 = 10.0;
+/// The milliseconds of a latency that may be owed to the driver's own machine.
+const DRIVER_JITTER: f64 = 5.0;
 /// A success rate without a unit is taken for a percentage if it reaches this and never exceeds 100.
 const HIGH_PERCENTAGE: f64 = 90.0;
 
@@ -50,6 +52,9 @@ pub fn scaled(kpi: &KpiEvidence, meaning: KpiMeaning, levels: &Levels, setting: 
         (Role::Errors, Some(all)) => logarithms(levels, sign, OFFSET * all, event),
         (Role::Errors, None) if sign > 0.0 => logarithms(levels, sign, stray.max(OFFSET * setting.traffic), event),
         (Role::Throughput, _) if setting.sparse => logarithms(levels, sign, stray, event),
+        (Role::Latency, _) if kpi.unit == Some(Unit::Milliseconds) && Workload::measures(&kpi.name) => {
+            logarithms(levels, sign, DRIVER_JITTER, 0.0)
+        }
         _ => logarithms(levels, sign, 0.0, 0.0),
     }
 }

@@ -58,7 +58,7 @@ pub fn fault_reason(evidence: &Evidence, verdict: ChangeVerdict, kpis: &[KpiVerd
             return format!("The fault never took hold in {}.", unstruck(evidence));
         }
         if let Some(side) = Side::BOTH.into_iter().find(|&side| evidence.runs(side) == 0) {
-            return format!("There is no run of the {}.", side.word());
+            return format!("There is no run of the {} that counts.", side.word());
         }
         if !are_enough(baseline, candidate) {
             return too_few_runs(baseline, candidate, &behind);
@@ -147,7 +147,7 @@ fn remedy(trial: &Trial, phase: Phase) -> String {
     let effort = trial.estimate(phase).map_or(f64::INFINITY, |estimate| estimate.effort_to_settle());
     match (runs * effort).max(runs + 1.0).ceil() as usize {
         needed @ ..=MOST_RUNS => format!("about {needed} runs of each version should settle it"),
-        _ => "steady it, or do not let it decide".to_owned(),
+        _ => "steady it, or set decides = false for it".to_owned(),
     }
 }
 
@@ -161,7 +161,7 @@ pub fn warnings(evidence: &[Evidence], rules: &KpiRules, kpis: &[&str]) -> Vec<S
     };
     for side in Side::BOTH {
         let text = format!(
-            "all runs of the {} came first, so drift over time would look like a change. Alternate the versions.",
+            "all runs of the {} came first, so drift over time would look like a change. Runs in alternate order rule that out.",
             side.word()
         );
         warn(&|fault| fault.ran_first == Some(side), &text);

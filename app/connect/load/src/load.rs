@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use shakedown_definitions::rig::{Check, Driver, Preview, Reply, Site, Source, TargetError, done};
 use shakedown_definitions::{Experiment, Fault, FaultKind};
-use shakedown_signals::{Interval, Recording, Time};
+use shakedown_signals::{Interval, Recording, Series, Time};
 
 use crate::tally::{self, Ledger};
 
@@ -103,6 +103,14 @@ pub async fn wait_until(limit: Duration, mut is_met: impl FnMut() -> bool) -> bo
     tokio::time::timeout(limit, waiting).await.is_ok()
 }
 
+/// Waits until the clock's seconds next have this `fraction`.
+///
+/// Samples are of whole seconds. If faults began at another point of a second in each run, their time would hold
+/// now one sample more and now one less, which looks like a difference between the versions.
+async fn next_second(fraction: f64) {
+    tokio::time::sleep(Duration::from_secs_f64((fraction - Time::now().seconds()).rem_euclid(1.0))).await;
+}
+
 impl Driver for Load {
     fn start(&self) -> Reply<'_, ()> {
         Box::pin(async {
@@ -111,7 +119,9 @@ impl Driver for Load {
             let flow = self.sender.flow(self.ledger())?;
             // It is kept before it starts, so that it can be halted if this is dropped.
             self.flow.replace(Some(flow.clone()));
+            next_second(0.9).await;
             let started = flow.start().await;
+            next_second(0.0).await;
             if started.is_err() {
                 // The first error says more, and the site tries again when it closes.
                 self.halt().await.ok();
@@ -147,8 +157,8 @@ impl Site for Load {
 }
 
 impl Source for Load {
-    fn kpis(&self) -> Option<Vec<String>> {
-        Some(tally::names().take(self.sender.kpi_count()).collect())
+    fn kpis(&self) -> Option<Vec<Series>> {
+        Some(tally::specimens().into_iter().take(self.sender.kpi_count()).collect())
     }
 
     fn begin(&self) {

@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-pub use samples::{KPIS, names};
+pub use samples::{KPIS, specimens};
 use shakedown_signals::{Event, EventKind, Interval, Time};
 pub use shortfall::{LATE, TOO_LATE};
 

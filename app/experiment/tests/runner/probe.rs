@@ -246,8 +246,8 @@ impl Driver for Part {
 }
 
 impl Source for Part {
-    fn kpis(&self) -> Option<Vec<String>> {
-        Some(vec!["client_errors".to_owned()])
+    fn kpis(&self) -> Option<Vec<Series>> {
+        Some(vec![Series::from_fn("client_errors", Times::from_unordered(vec![Time::ZERO]), |_| 0.0)])
     }
 
     fn read(&self, interval: Interval) -> Reply<'_, Recording> {

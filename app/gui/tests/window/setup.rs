@@ -56,7 +56,7 @@ fn on_the_shop(folder: &Path) -> Window {
 fn an_experiment_on_the_shop_is_set_up_launched_and_judged() {
     let folder = tempfile::tempdir().unwrap();
     let mut window = on_the_shop(folder.path());
-    window.click("Next").sees("E7 at size 1").click("Next").fill("Threshold of: Errors clear in time", "2.5");
+    window.click("Next").sees("E7 at size 1").click("Next").fill("Threshold of: Errors clear after the fault", "2.5");
     window.sees("gateway_errors <= 2.5%").click("Next").sees("It needs a real target.");
     assert!(!is_enabled(&mut window, "Partition"));
     window.click("Instance killed").sees("It reaches 1 of ").click("Next").sees("6 runs, about 10 min");

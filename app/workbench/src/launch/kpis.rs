@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use shakedown_definitions::{Experiment, Schedule};
 use shakedown_experiment::{Step, Terms, plan, run_all};
-use shakedown_hypothesis::{Options, RunEvent, verify};
+use shakedown_hypothesis::{Options, verify};
 use shakedown_shop::Shop;
 use shakedown_signals::{Recording, Series, names, text};
 
@@ -21,9 +21,9 @@ pub fn check_claims(experiment: &Experiment, recording: &Recording) -> Result<()
     Ok(())
 }
 
-/// Checks the experiment against the `names` of the KPIs that will be recorded, and says how many they are.
-pub fn check_names(experiment: &Experiment, names: &[impl AsRef<str>]) -> Result<String, Error> {
-    let (names, mut seen) = (names.iter().map(AsRef::as_ref), BTreeSet::new());
+/// Checks the experiment against a `sample` of the KPIs that will be recorded, and says how many they are.
+pub fn check(experiment: &Experiment, sample: &Recording) -> Result<String, Error> {
+    let (names, mut seen) = (sample.series.iter().map(Series::name), BTreeSet::new());
     let refuse = |cause: String| Err(Error::Refused(cause));
     if let Some(twin) = names.clone().find(|name| !seen.insert(*name)) {
         return refuse(format!("two sources give the KPI {twin:?}: rename a query"));
@@ -33,11 +33,7 @@ pub fn check_names(experiment: &Experiment, names: &[impl AsRef<str>]) -> Result
     let find = |what: &str, name: &str| {
         names::find("KPI", name, names.clone()).map(drop).map_err(|error| Error::Refused(format!("{what}: {error}")))
     };
-    for (hypothesis, claim) in experiment.hypotheses.iter().zip(claims(&experiment.hypotheses)?) {
-        let what = format!("hypothesis {:?}", hypothesis.name);
-        let is_kpi = |name: &&str| RunEvent::ALL.iter().all(|event| event.name() != *name);
-        claim.formula().kpis().into_iter().filter(is_kpi).try_for_each(|kpi| find(&what, kpi))?;
-    }
+    check_claims(experiment, sample)?;
     // A count that is only reported when something happens need not be there yet.
     let may_come = |is_sparse: bool| is_sparse && !experiment.target.is_simulated();
     let mut named = experiment.kpis.iter().filter(|kpi| !may_come(kpi.absent_is_zero));
@@ -55,7 +51,6 @@ pub fn check_on_the_shop(experiment: &Experiment) -> Result<(), Error> {
     let brief = Experiment { schedule, faults: Vec::new(), repeats: 1, candidate: None, ..experiment.clone() };
     run_all(&Shop, &brief, &plan(&brief), &Terms::default(), &Cancel::default(), |step| {
         let Step::Finished(run) = step else { return Ok(()) };
-        check_claims(experiment, &run.recording)?;
-        check_names(experiment, &run.recording.series.iter().map(Series::name).collect::<Vec<_>>()).map(drop)
+        check(experiment, &run.recording).map(drop)
     })
 }

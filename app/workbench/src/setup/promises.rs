@@ -33,11 +33,11 @@ impl Promise {
     /// Every promise, the guards last.
     pub const ALL: [Self; 5] = [
         Self {
-            name: "Errors clear in time",
+            name: "Errors clear after the fault",
             words: ["Back under", "%", "within"],
             is_guard: false,
-            // Without `fault_active`, a stray error in a run's last second would leave the verdict open.
-            template: "Globally, if {fault_active and EDGE_errors > LEVEL%} then in response {EDGE_errors <= LEVEL%} within TIME.",
+            // No system hides every fault, so errors may last as long as the fault does.
+            template: "Globally, if {fault_ends} then in response {EDGE_errors <= LEVEL%} within TIME.",
             usual: Limits { level: 1.0, time: Some(Duration::from_secs(10)) },
         },
         Self {

@@ -86,7 +86,7 @@ impl Study {
             && !change.verdict.is_regression()
         {
             (change.verdict, change.headline) = (ChangeVerdict::Inconclusive, gap);
-            change.reason = "No regression has shown so far.".to_owned();
+            change.reason = "The runs so far prove no regression, and do not rule one out.".to_owned();
         }
         Ok(findings)
     }
@@ -228,6 +228,13 @@ impl Findings {
             Verdict::Violated => ("Hypothesis violated", format!("\"{name}\" is violated under {faults}.")),
             Verdict::Inconclusive => ("Inconclusive", format!("\"{name}\" is inconclusive under {faults}.")),
         };
+        let is_shared = |other: &HypothesisFinding| {
+            other.version != gravest.version
+                && other.fault == gravest.fault
+                && (&other.judgement.name, other.judgement.verdict) == (name, Verdict::Violated)
+        };
+        let is_shared = *verdict == Verdict::Violated && self.hypotheses.iter().any(is_shared);
+        let headline = headline + if is_shared { " The baseline violates it too." } else { "" };
         let change = self.change.as_ref().filter(|change| change.verdict == ChangeVerdict::NoRegression);
         let headline = headline + change.map_or("", |_| " The KPIs show no regression from the baseline.");
         Some(Summary { tone: (*verdict).into(), title: title.to_owned(), headline })

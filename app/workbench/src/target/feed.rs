@@ -8,7 +8,7 @@ use shakedown_definitions::rig::{self, Check, Outcome, Reply, Site, TargetError}
 use shakedown_definitions::source::{Source, SourceKind, Telemetry};
 use shakedown_definitions::{Experiment, KpiSetting};
 use shakedown_servers::{Connection, Range, Reading, Tape};
-use shakedown_signals::{Event, EventKind, Interval, Recording, Time, duration, text};
+use shakedown_signals::{Event, EventKind, Interval, Recording, Series, Time, duration, text};
 use tokio::sync::OnceCell;
 use tokio::task::AbortHandle;
 
@@ -174,9 +174,9 @@ impl Site for Feed {
 }
 
 impl rig::Source for Feed {
-    fn kpis(&self) -> Option<Vec<String>> {
-        let names = |sample: &Reading| sample.recording.series.iter().map(|it| it.name().to_owned()).collect();
-        if self.source().kind.has_kpis() { self.sample.borrow().as_ref().map(names) } else { Some(Vec::new()) }
+    fn kpis(&self) -> Option<Vec<Series>> {
+        let sampled = self.sample.borrow().as_ref().map(|sample| sample.recording.series.clone());
+        if self.source().kind.has_kpis() { sampled } else { Some(Vec::new()) }
     }
 
     fn begin(&self) {

@@ -21,7 +21,7 @@ fn nothing_to_compare_is_inconclusive() {
     let empty = vec![run(&[]); 3];
     assert_eq!(compare(&empty, &empty).reason, "No KPI that decides has data.");
     let alone = compare(&healthy(5), &[]);
-    assert_eq!((alone.verdict, alone.reason.as_str()), (Inconclusive, "There is no run of the candidate."));
+    assert_eq!((alone.verdict, alone.reason.as_str()), (Inconclusive, "There is no run of the candidate that counts."));
 }
 
 #[test]

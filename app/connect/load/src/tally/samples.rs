@@ -20,9 +20,19 @@ pub const KPIS: [(&str, Unit); 5] = [
 /// More than any run lasts. It bounds the work if the clock is set forward by years.
 const MOST_SAMPLES: i64 = 1_000_000;
 
-/// The full names of [`KPIS`].
-pub fn names() -> impl Iterator<Item = String> {
-    KPIS.into_iter().map(|(metric, _)| format!("{}_{metric}", Workload::CLIENT))
+/// One series for each of [`KPIS`], with a row of values for each of `times`.
+fn series_of(times: Vec<Time>, rows: &[[f64; 5]]) -> Vec<Series> {
+    let times = Times::from_unordered(times);
+    let series = |(column, (metric, unit)): (usize, (&str, Unit))| {
+        let empty = Series::from_fn(format!("{}_{metric}", Workload::CLIENT), times.clone(), |_| f64::NAN);
+        empty.map(|row, _| rows[row][column]).with_unit(Some(unit))
+    };
+    KPIS.into_iter().enumerate().map(series).collect()
+}
+
+/// Two seconds of each of [`KPIS`], which show what it is called and measured in.
+pub fn specimens() -> Vec<Series> {
+    series_of(vec![Time::ZERO, Time::from_secs(1)], &[[0.0; 5]; 2])
 }
 
 fn percentiles(latencies: &mut [f64]) -> [f64; 3] {
@@ -74,11 +84,6 @@ impl Tally {
                 rows.push([served, errors, p50, p95, p99].map(|value| (value * 1e6).round() / 1e6));
             }
         }
-        let times = Times::from_unordered(times);
-        let series = |(column, name): (usize, String)| {
-            let empty = Series::from_fn(name, times.clone(), |_| f64::NAN);
-            empty.map(|row, _| rows[row][column]).with_unit(Some(KPIS[column].1))
-        };
-        names().enumerate().map(series).collect()
+        series_of(times, &rows)
     }
 }

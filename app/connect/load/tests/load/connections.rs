@@ -101,7 +101,8 @@ fn a_low_limit_of_open_files_is_raised() {
         return assert!(again.as_ref().unwrap().status.success(), "{again:?}");
     }
     run(async {
-        let check = Bench::new("url = '127.0.0.1:1'\nconnections = 300").await.check().await;
+        let server = Server::new().await;
+        let check = Bench::new(&format!("url = '{}'\nconnections = 300", server.url)).await.check().await;
         assert!(check.detail.ends_with("over at most 300 connections"), "{}", check.detail);
     });
 }

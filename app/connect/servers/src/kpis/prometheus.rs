@@ -24,6 +24,9 @@ use super::replies::{Failure, if_answered};
 use super::{Answers, in_query, promql, resolution};
 use crate::{Offer, Problem, Range};
 
+/// At about this many moments of a range, a metric is looked for before it is offered.
+const LOOKS: u32 = 30;
+
 /// The scrapes of each selector, where they could be measured.
 type Measured = BTreeMap<String, Scrapes>;
 
@@ -59,7 +62,16 @@ pub async fn offer(client: &Client, interval: Interval) -> Result<Offer, Problem
     let about: BTreeMap<String, Vec<About>> = if_answered(api.get(&["metadata"], &[]).await)?.unwrap_or_default();
     let counters = about.into_iter().filter(|(_, about)| about.iter().any(|about| about.r#type == "counter"));
     let metrics = Metrics { all, counters: counters.map(|(name, _)| name).collect(), is_page: false };
-    presets::offer(&metrics, |selector| async move { names(api, &["labels"], Some(&selector), interval).await }).await
+    let step = (interval.duration() / LOOKS).as_secs().max(1).to_string();
+    let labels_of = async |selector: String| {
+        // Names are listed by whole blocks of about two hours, so also those of series that had ended by then.
+        let counts = if_answered(api.range(&format!("count({selector})"), interval.start, interval.end, &step).await)?;
+        if counts.is_some_and(|counts| counts.is_empty()) {
+            return Ok(BTreeSet::new());
+        }
+        names(api, &["labels"], Some(&selector), interval).await
+    };
+    presets::offer(&metrics, labels_of).await
 }
 
 pub async fn finest_step(client: &Client, kpis: &[KpiQuery], range: Interval) -> Result<Option<Duration>, Problem> {

@@ -28,7 +28,7 @@ impl Relay {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let (config, own) = (folder.join("ssh config"), listener.local_addr().unwrap().port());
         let rest = std::fs::read_to_string(super::ssh_config()).unwrap();
-        std::fs::write(&config, format!("Port {own}\nHostKeyAlias [127.0.0.1]:{port}\n{rest}")).unwrap();
+        std::fs::write(&config, format!("Port {own}\n{rest}")).unwrap();
         let (cuts, has_lost) = (watch::Sender::new(Cut::Closed), AtomicBool::new(false));
         let (orders, loses) = (cuts.clone(), Arc::new(move || is_due() && !has_lost.swap(true, Ordering::SeqCst)));
         tokio::spawn(async move {

@@ -105,7 +105,8 @@ class Trial:
         self.recover()
         self.outcome.finished = log.read_text().count("Run kept: ")
         self.outcome.lost = max(0, self.outcome.finished - exported_runs(project))
-        if self.outcome.problems or self.outcome.left or self.outcome.lost:
+        is_slow = (self.outcome.seconds_to_undo or 0) > SECONDS_TO_UNDO
+        if self.outcome.problems or self.outcome.left or self.outcome.lost or is_slow:
             print(self.outcome, log.read_text(), sep="\n", file=sys.stderr)
         return self.outcome
 

@@ -42,8 +42,9 @@ class Hosts:
 
     def server(self, name: str) -> list[str]:
         """It writes its id to a file, and ends with that file."""
-        script = 'echo $$ > "$0.new"; mv "$0.new" "$0"; while [ -e "$0" ]; do sleep 1; done'
-        return ["sh", "-c", script, str(self.folder / name)]
+        # A word that names a file makes it part of the version, and this one changes with each start.
+        script = 'f=$(echo "$0" | cut -c2-); echo $$ > "$f.new"; mv "$f.new" "$f"; while [ -e "$f" ]; do sleep 1; done'
+        return ["sh", "-c", script, f"@{self.folder / name}"]
 
     def state(self, name: str) -> str:
         file = self.folder / name

@@ -1,6 +1,6 @@
 //! What all drivers do alike, as the parts that the runner knows.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::path::PathBuf;
 use std::rc::Rc;
 use std::time::Duration;
@@ -64,13 +64,15 @@ pub struct Load {
     /// The kinds of fault that hold now.
     pub held: RefCell<Vec<FaultKind>>,
     ledger: RefCell<Ledger>,
+    /// Whether the flow got as far as to be started in full.
+    has_started: Cell<bool>,
 }
 
 impl Load {
     pub fn new(experiment: Rc<Experiment>, sender: Box<dyn Sender>) -> Self {
         let ledger = RefCell::new(Ledger::new(experiment.workload.timeout));
-        let (flow, held) = Default::default();
-        Self { experiment, sender, flow, held, ledger }
+        let (flow, held, has_started) = Default::default();
+        Self { experiment, sender, flow, held, ledger, has_started }
     }
 
     fn ledger(&self) -> Ledger {
@@ -115,6 +117,7 @@ impl Driver for Load {
     fn start(&self) -> Reply<'_, ()> {
         Box::pin(async {
             self.halt().await?;
+            self.has_started.set(false);
             self.begin();
             let flow = self.sender.flow(self.ledger())?;
             // It is kept before it starts, so that it can be halted if this is dropped.
@@ -122,6 +125,7 @@ impl Driver for Load {
             next_second(0.9).await;
             let started = flow.start().await;
             next_second(0.0).await;
+            self.has_started.set(started.is_ok());
             if started.is_err() {
                 // The first error says more, and the site tries again when it closes.
                 self.halt().await.ok();
@@ -136,7 +140,9 @@ impl Driver for Load {
             let ledger = self.ledger();
             ledger.lock().close(Time::now());
             flow.wind_down();
-            wait_until(self.experiment.workload.timeout + SLACK, || ledger.lock().is_settled()).await;
+            // Traffic that was stopped on its way up has no outcome to wait for.
+            let is_over = || !self.has_started.get() || ledger.lock().is_settled();
+            wait_until(self.experiment.workload.timeout + SLACK, is_over).await;
             self.halt().await
         })
     }

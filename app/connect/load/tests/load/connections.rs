@@ -35,6 +35,17 @@ fn a_write_that_gets_no_reply_is_an_error_and_is_not_sent_again() {
 }
 
 #[test]
+fn a_driver_that_is_stopped_while_it_starts_waits_for_no_reply() {
+    run(async {
+        let server = Server::new().await;
+        let bench = Bench::new(&format!("url = '{}'\ntimeout = '1m'", server.url)).await;
+        let driver = bench.rig.driver.as_ref().unwrap();
+        assert!(futures_util::FutureExt::now_or_never(driver.start()).is_none());
+        assert_eq!(tokio::time::timeout(std::time::Duration::from_secs(60), driver.stop()).await, Ok(Ok(())));
+    });
+}
+
+#[test]
 fn a_reset_of_a_busy_connection_is_an_error() {
     run(async {
         let (run, _) = under("", |seen| if seen.earlier == 0 { Answer::Status(200) } else { Answer::Reset }).await;

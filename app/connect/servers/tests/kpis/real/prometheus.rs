@@ -249,3 +249,14 @@ async fn a_first_burst_of_failures_counts_and_the_past_of_a_returning_target_doe
     assert!(cart[40..44].iter().all(|share| (share - 0.4).abs() < 1e-9), "{cart:?}");
     assert_eq!(values(&reading, "db_errors")[1..], [0.0; 80]);
 }
+
+#[tokio::test]
+#[ignore = "needs Prometheus"]
+async fn a_metric_that_had_ended_before_the_range_is_not_offered() {
+    let history =
+        line("ended_errors", 1.0, (0..=60).step_by(15)) + &line("lasting_errors", 1.0, (0..=1_200).step_by(15));
+    let server = start(&history, &[]).await;
+    let mut source = server.source(&[]);
+    take_offer(&mut source, seconds(900, 1_200)).await;
+    assert_eq!(source.kpis.iter().map(|kpi| kpi.name.as_str()).collect::<Vec<_>>(), ["lasting_errors"]);
+}

@@ -147,7 +147,7 @@ impl Stage<'_> {
         let open = open.map_err(|miss| miss.reworded(|cause| format!("The fault did not take hold: {cause}.")))?;
         // Instances start to die when they are told to, which may be long before they are seen to be gone.
         let is_sudden = matches!(fault.kind, FaultKind::Kill | FaultKind::Scale);
-        log.fault_began(if is_sudden { open.requested.get() } else { self.now() }, fault.name());
+        log.fault_began(open.requested.get().filter(|_| is_sudden).unwrap_or_else(|| self.now()), fault.name());
         until().await;
         let proof = open.act.review().await;
         self.end(&open).await?;

@@ -48,11 +48,10 @@ impl Miss {
 pub struct Open {
     pub name: ActName,
     pub act: Box<dyn Act>,
-    /// When it was asked for.
-    pub requested: Cell<Time>,
+    /// When it was asked for, from then until it is undone.
+    pub requested: Cell<Option<Time>>,
     number: u64,
     undo: Option<Undo>,
-    is_applied: Cell<bool>,
 }
 
 pub struct Stage<'a> {
@@ -141,8 +140,7 @@ impl<'a> Stage<'a> {
         let act = order.prepare(self.rig, self.experiment).await.map_err(|error| Miss::Refused(error.0))?;
         self.count.set(self.count.get() + 1);
         let (name, number, undo) = (order.name(), self.count.get(), act.undo_step());
-        let open =
-            Rc::new(Open { name, act, number, undo, requested: Cell::new(self.now()), is_applied: Cell::new(false) });
+        let open = Rc::new(Open { name, act, number, undo, requested: Cell::new(None) });
         self.open.borrow_mut().push(open.clone());
         if let Some(undo) = &open.undo {
             for journal in &self.rig.journals {
@@ -150,8 +148,7 @@ impl<'a> Stage<'a> {
                 journal.write(number, undo).await.map_err(refusal)?;
             }
         }
-        open.is_applied.set(true);
-        open.requested.set(self.now());
+        open.requested.set(Some(self.now()));
         self.mark(&open.name, ActState::Requested(open.act.preview().reach));
         if let Err(error) = open.act.apply().await {
             self.end(&open).await?;
@@ -169,10 +166,10 @@ impl<'a> Stage<'a> {
     }
 
     async fn undo(&self, open: &Rc<Open>) -> Result<(), TargetError> {
-        if open.is_applied.get() {
+        if open.requested.get().is_some() {
             self.mark(&open.name, ActState::Undoing);
             open.act.undo().await.inspect_err(|error| self.mark(&open.name, ActState::Stuck(error.0.clone())))?;
-            open.is_applied.set(false);
+            open.requested.set(None);
             self.mark(&open.name, ActState::Undone);
         }
         // This machine's journal comes first in the rig, so it holds a step for as long as any other does.
@@ -265,7 +262,9 @@ impl Open {
     fn left_behind(&self, error: &TargetError) -> String {
         let name = &self.name.name;
         match &self.undo {
-            _ if !self.is_applied.get() => format!("{name:?} is undone, but a journal still lists it: {error}."),
+            _ if self.requested.get().is_none() => {
+                format!("{name:?} is undone, but a journal still lists it: {error}.")
+            }
             Some(Undo { place, by_hand, .. }) if by_hand.is_empty() => {
                 format!("{name:?} may still hold on {place}: {error}. See to it, and then run `shakedown recover`.")
             }

@@ -14,6 +14,17 @@ use crate::{Cancel, Error};
 /// Tells the caller that a job has news.
 pub type Wake = Arc<dyn Fn() + Send + Sync>;
 
+/// Awaits `work`, or drops it as soon as `cancel` is requested.
+pub(crate) async fn unless_cancelled<T>(
+    cancel: &Cancel,
+    work: impl Future<Output = Result<T, Error>>,
+) -> Result<T, Error> {
+    tokio::select! {
+        result = work => result,
+        () = cancel.requested() => Err(Error::Cancelled),
+    }
+}
+
 /// Work that gives a `T` and reports `P`s on the way. Dropping it asks the work to stop.
 pub struct Job<T, P = ()> {
     cancel: Cancel,

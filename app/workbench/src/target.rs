@@ -15,6 +15,7 @@ use shakedown_experiment::{Checklist, FileJournal};
 use shakedown_shop::Shop;
 use shakedown_signals::Time;
 
+use crate::job::unless_cancelled;
 use crate::{Cancel, Error, Journals};
 
 /// A target whose parts are put together. Nothing has been changed or started.
@@ -71,12 +72,7 @@ pub fn check_sites(experiment: &Experiment, cancel: &Cancel) -> Result<Vec<Check
 
 /// Waits for `work`, which changes nothing, or drops it as soon as `cancel` is requested.
 pub(crate) fn look<T>(cancel: &Cancel, work: impl Future<Output = Result<T, Error>>) -> Result<T, Error> {
-    finish(async {
-        tokio::select! {
-            result = work => result,
-            () = cancel.requested() => Err(Error::Cancelled),
-        }
-    })
+    finish(unless_cancelled(cancel, work))
 }
 
 /// Waits for `work` on this thread, in the setting that a rig needs.

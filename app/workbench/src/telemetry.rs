@@ -18,6 +18,7 @@ pub use shakedown_servers::Offer;
 use shakedown_sources::read_text;
 use tokio::runtime::{Builder, Runtime};
 
+use crate::job::unless_cancelled;
 use crate::{Cancel, Error};
 
 /// Reads sources from TOML, with `settings` in place of its variables' defaults. This runs and asks nothing.
@@ -42,10 +43,5 @@ fn wait<T>(cancel: &Cancel, work: impl Future<Output = Result<T, Error>>) -> Res
     static RUNTIME: LazyLock<std::io::Result<Runtime>> =
         LazyLock::new(|| Builder::new_multi_thread().worker_threads(2).enable_all().build());
     let runtime = RUNTIME.as_ref().map_err(|error| Error::Refused(format!("no thread could be started: {error}")))?;
-    runtime.block_on(async {
-        tokio::select! {
-            result = work => result,
-            () = cancel.requested() => Err(Error::Cancelled),
-        }
-    })
+    runtime.block_on(unless_cancelled(cancel, work))
 }
